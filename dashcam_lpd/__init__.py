@@ -1,0 +1,1 @@
+"""Find and follow licence plates in dashcam video."""

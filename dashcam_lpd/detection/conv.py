@@ -1,0 +1,97 @@
+"""The default detector: a two-level convolutional cascade.
+
+The coarse level scans a pyramid of the equalised luma and proposes places. The fine level looks at a window of plain
+luma round each, and gives a confidence and a better box.
+"""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ..core import Box, Detection, Image, Scene
+from ..modelfile import ModelFile
+from ..networks import Network
+from ..preprocess import resample
+from .merging import keep_best
+
+STRIDE = 8
+"""Pixels between the coarse level's cells."""
+ALIGNMENT = 32
+"""The coarse network's deepest stride, which its input's sides must be a multiple of."""
+ANCHOR = 32.0
+"""The plate width that a coarse output of 0 stands for."""
+PYRAMID_STEP = 3
+WINDOW = (96, 64)
+PLATE_IN_WINDOW = 36.0
+
+_MIN_PROPOSAL = 0.08
+_MAX_PROPOSALS = 300
+_MIN_CONFIDENCE = 0.05
+
+
+def window_region(box: Box) -> Box:
+    """What the fine level sees of a plate at `box`."""
+    return Box.around(box.cx, box.cy, WINDOW[0] * box.w / PLATE_IN_WINDOW, WINDOW[1] * box.w / PLATE_IN_WINDOW)
+
+
+def propose(coarse: Network, equalised: Image, min_score: float = _MIN_PROPOSAL) -> list[Detection]:
+    """The coarse level's peaks, over a pyramid that reaches plates as wide as the picture."""
+    proposals: list[Detection] = []
+    level, scale = equalised, 1.0
+    while True:
+        proposals += [Detection(box.scaled(scale, scale), score) for box, score in _peaks(coarse, level, min_score)]
+        rows, columns = level.shape[0] // PYRAMID_STEP, level.shape[1] // PYRAMID_STEP
+        if columns < 40 or rows < 12:
+            break
+        level = cv2.resize(
+            level[: rows * PYRAMID_STEP, : columns * PYRAMID_STEP], (columns, rows), interpolation=cv2.INTER_AREA
+        )
+        scale *= PYRAMID_STEP
+    proposals.sort(key=lambda proposal: -proposal.confidence)
+    return proposals[:_MAX_PROPOSALS]
+
+
+def _peaks(coarse: Network, level: Image, min_score: float) -> list[Detection]:
+    height, width = level.shape
+    padded = cv2.copyMakeBorder(level, 0, -height % ALIGNMENT, 0, -width % ALIGNMENT, cv2.BORDER_REPLICATE)
+    cells = coarse(padded[None, None])[0, :, : -(-height // STRIDE), : -(-width // STRIDE)]
+    logits = cells[0]
+    is_peak = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > _logit(min_score))
+    rows, columns = np.nonzero(is_peak)
+    return [
+        _decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
+        for row, column, outputs in zip(rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True)
+    ]
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
+def _decode(outputs: Sequence[float], cx: float, cy: float, width: float) -> Detection:
+    """Both levels give a logit, a shift in reference widths, and the logs of width and height."""
+    logit, dx, dy, log_w, log_h = outputs
+    w, h = width * math.exp(min(max(log_w, -2), 2)), width / 2 * math.exp(min(max(log_h, -3), 3))
+    return Detection(Box.around(cx + dx * width, cy + dy * width, w, h), 0.5 + 0.5 * math.tanh(logit / 2))
+
+
+class ConvDetector:
+    def __init__(self, model: ModelFile) -> None:
+        self._coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
+        self._fine = Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, 5))
+
+    def detect(self, scene: Scene) -> list[Detection]:
+        first = self.inspect(scene.luma, [box for box, _ in propose(self._coarse, scene.equalised)])
+        # A second look, now centred on the plate, is surer than the first.
+        likely = keep_best([hit for hit in first if hit.confidence >= _MIN_CONFIDENCE])
+        second = self.inspect(scene.luma, [box for box, _ in likely])
+        return keep_best([hit for hit in second if hit.confidence >= _MIN_CONFIDENCE])
+
+    def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
+        hits = []
+        for box in boxes:  # one at a time: a batch is no faster on one thread, and leaves the cache
+            outputs = self._fine(resample(luma, window_region(box), WINDOW)[None, None])[0]
+            hits.append(_decode(outputs.tolist(), box.cx, box.cy, box.w))
+        return hits

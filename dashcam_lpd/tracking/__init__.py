@@ -1,0 +1,1 @@
+"""Cars, their life cycle, and how they are carried between detections."""

@@ -1,0 +1,1 @@
+"""Trainers. Nothing here is imported at run time."""

@@ -1,0 +1,127 @@
+"""The optimiser loop that every network is trained by: seeded, resumable, with progress."""
+
+import io
+import math
+import time
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from ..errors import UserError
+from ..files import whole_file
+from ..progress import progress_bar
+
+_CHECKPOINT_EVERY_S = 60
+
+
+@dataclass(frozen=True)
+class Schedule:
+    name: str
+    steps: int
+    seed: int
+    checkpoint: Path
+    data: str
+    """A digest of the training data, so that a checkpoint is never resumed on other data."""
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.05
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def conv_unit(inputs: int, outputs: int, kernel: int = 3, stride: int | tuple[int, int] = 1) -> nn.Sequential:
+    padding = 0 if kernel == stride else (kernel - 1) // 2
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.branch = conv_unit(channels, channels)[:2]
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(features + self.branch(features))
+
+
+def standardise(pixels: Tensor) -> Tensor:
+    """Each picture by its own mean and spread. The floor keeps a flat picture's noise from being amplified."""
+    centred = pixels.float() - pixels.float().mean((2, 3), keepdim=True)
+    return centred * torch.rsqrt((centred * centred).mean((2, 3), keepdim=True) + 9)
+
+
+def fit(
+    network: nn.Module,
+    loss_at: Callable[[Random], Tensor],
+    schedule: Schedule,
+    sampler_state: Mapping[str, Tensor] | None = None,
+) -> None:
+    """Train with AdamW and a cosine schedule. `loss_at` draws one batch; `sampler_state` is saved with the weights."""
+    network.to(best_device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    groups = [
+        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
+    identity = [schedule.name, schedule.steps, schedule.seed, schedule.data]
+    sampler_state, done = dict(sampler_state or {}), 0
+    if schedule.checkpoint.exists():
+        try:
+            saved = torch.load(schedule.checkpoint, map_location="cpu", weights_only=True)
+            matches = saved["identity"] == identity
+        except Exception as error:  # torch.load has no one error for a bad file
+            raise UserError(f"{schedule.checkpoint}: not a usable checkpoint; delete it to start afresh") from error
+        if not matches:
+            raise UserError(f"{schedule.checkpoint} is from other data or settings; delete it to start afresh")
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        for name, tensor in sampler_state.items():
+            tensor.copy_(saved["sampler"][name])
+        done = saved["step"]
+    saved_at, losses = time.monotonic(), []
+    with progress_bar("steps/s") as bar:
+        task = bar.add_task(schedule.name, total=schedule.steps, completed=done)
+        for step in range(done + 1, schedule.steps + 1):
+            share = step / schedule.steps
+            rate = schedule.learning_rate * min(1, share / 0.02) * (0.505 + 0.495 * math.cos(math.pi * share))
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            loss = loss_at(Random(f"{schedule.seed}/{schedule.name}/{step}"))
+            optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+            optimiser.step()
+            losses.append(loss.item())
+            bar.advance(task)
+            if step == schedule.steps or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S:
+                state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "sampler": sampler_state}
+                with whole_file(schedule.checkpoint) as draft:
+                    torch.save({"identity": identity, "step": step, **state}, draft)
+                bar.console.print(f"{schedule.name}: step {step} of {schedule.steps}, loss {np.mean(losses):.4f}")
+                saved_at, losses = time.monotonic(), []
+
+
+def to_onnx(network: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...]) -> NDArray[np.uint8]:
+    """The network as the bytes of an ONNX graph that takes 8-bit pixels."""
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # the newer exporter needs a further package
+        torch.onnx.export(
+            network.cpu().eval(),
+            (torch.zeros(shape, dtype=torch.uint8),),
+            graph,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=17,
+            input_names=["pixels"],
+            dynamic_axes={"pixels": {axis: f"axis{axis}" for axis in free_axes}},
+        )
+    return np.frombuffer(graph.getvalue(), np.uint8)
