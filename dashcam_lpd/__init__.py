@@ -1,1 +1,37 @@
 """Find and follow licence plates in dashcam video."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .api import PlateTracker, detect_plates, track_video
+    from .core import Box, Detection, Detector, FrameResult, Plate, Scene
+    from .detection import load_detector
+    from .errors import UserError
+    from .reading.reader import PlateReader
+    from .settings import Region, Settings
+
+__all__ = [
+    "Box",
+    "Detection",
+    "Detector",
+    "FrameResult",
+    "Plate",
+    "PlateReader",
+    "PlateTracker",
+    "Region",
+    "Scene",
+    "Settings",
+    "UserError",
+    "detect_plates",
+    "load_detector",
+    "track_video",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Names load on first use, so that the command line's help does not wait for OpenCV."""
+    for module in ("api", "core", "settings") if name in __all__ else ():
+        if hasattr(source := import_module(f".{module}", __name__), name):
+            return getattr(source, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

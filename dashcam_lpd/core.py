@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
+import cv2
 from numpy.typing import NDArray
 
 Image = NDArray[Any]
@@ -113,14 +115,24 @@ class Frame:
     index: int
     time_s: float
     luma: Image
-    """With square pixels, which is the shape that detectors see."""
     bgr: Callable[[], Image]
-    """Converts to colour, at the luma's size. Each call returns a new array."""
+    """Converts to colour. Each call returns a new array."""
     pixel_aspect: float = 1.0
-    """How many times wider `luma` is than the stored picture, in whose pixels results are reported."""
+    """A pixel's width over its height, as it is meant to be shown."""
     captured_at: datetime | None = None
     decoded: Any = None
     """The decoder's own `av.VideoFrame`, which lets writers skip the round trip through BGR."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.luma.shape[1], self.luma.shape[0]
+
+    @cached_property
+    def square_luma(self) -> Image:
+        """The luma at display shape, which is what detectors and trackers see."""
+        if self.pixel_aspect == 1:
+            return self.luma
+        return cv2.resize(self.luma, (round(self.size[0] * self.pixel_aspect), self.size[1]))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """Writing files safely: never over an input, and never half a file that looks whole."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
-from .errors import UserError
+from .errors import Interrupted, UserError
+
+WRITTEN_LIST = ".dashcam-lpd-files"
 
 
 def partial_path(path: Path) -> Path:
@@ -25,8 +29,17 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
             raise UserError(f"cannot write {path}: it is a folder")
         if not path.parent.is_dir():
             raise UserError(f"cannot write {path}: there is no folder {path.parent}")
-        if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        if not all(os.access(place, os.W_OK) for place in _written_places(path)):
             raise UserError(f"cannot write {path}: permission denied")
+
+
+def _is_device(path: Path) -> bool:
+    """A pipe or device is written to directly; it must not be replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _written_places(path: Path) -> list[Path]:
+    return [path] if _is_device(path) else [place for place in (path.parent, path) if place.exists()]
 
 
 def _identity(path: Path) -> object:
@@ -48,13 +61,75 @@ def unused_path(path: Path) -> Path:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A path to write to. It takes the name `path` if the block succeeds, and is removed if not."""
-    if path.exists() and not path.is_file():  # a pipe or device must not be replaced
+    if _is_device(path):
         yield path
         return
     path = path.resolve()
     draft = unused_path(partial_path(path))
     try:
         yield draft
-        draft.replace(path)
+        _publish(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
+    draft.replace(path)
+
+
+def open_text(path: Path | None) -> TextIO:
+    """UTF-8 on every system, to standard output if there is no path."""
+    target = path or sys.stdout.fileno()
+    return open(target, "w", encoding="utf-8", errors="backslashreplace", newline="", closefd=bool(path))  # noqa: PTH123
+
+
+@contextmanager
+def growing_file(path: Path | None) -> Iterator[TextIO]:
+    """A table that is worth keeping even if it is cut short. It has the name NAME.partial until it is whole."""
+    draft = path if path is None or _is_device(path) else partial_path(path.resolve())
+    try:
+        with open_text(draft) as file:
+            yield file
+    except UserError:
+        if draft and draft != path:
+            draft.unlink(missing_ok=True)
+        raise
+    except KeyboardInterrupt as interrupt:
+        kept = f"the rows so far are in {draft or 'standard output'}, which is partial"
+        raise Interrupted("; ".join(filter(None, [kept, str(interrupt)]))) from None
+    if path and draft and draft != path:
+        _publish(draft, path.resolve())
+
+
+class OutputFolder:
+    """A folder that the user named. It lists the files written to it, and only those may be replaced later."""
+
+    def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_dir():
+            raise UserError(f"cannot write to {path}: it is a file, and a folder is needed")
+        self.path = path
+        self._list = path / WRITTEN_LIST
+        self._ours = set(self._list.read_text("utf-8", "surrogateescape").split("\0")) if self._list.exists() else set()
+        self._claimed: set[str] = set()
+
+    def claim(self, name: str | Path) -> Path:
+        """The path for a new file, with its folders made."""
+        path, key = self.path / name, Path(name).as_posix()
+        if key not in self._ours and (path.exists() or path.is_symlink()):
+            raise UserError(f"cannot write {path}: a file of that name is there already; choose another folder")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if key not in self._ours:
+            with self._list.open("a", encoding="utf-8", errors="surrogateescape", newline="") as file:
+                file.write(f"{key}\0")
+        self._ours.add(key)
+        self._claimed.add(key)
+        return path
+
+    def remove_stale(self, pattern: str) -> None:
+        """Delete what an earlier run wrote and this one did not, which would pass for part of this run."""
+        for path in self.path.glob(pattern):
+            key = path.relative_to(self.path).as_posix()
+            if key in self._ours and key not in self._claimed:
+                path.unlink()

@@ -11,11 +11,11 @@ class _RateColumn(ProgressColumn):
         self._unit = unit
 
     def render(self, task: Task) -> Text:
-        return Text(f"{task.speed or 0:.0f} {self._unit}")
+        return Text(task.fields.get("rate", f"{task.speed or 0:.0f} {self._unit}"))
 
 
-def progress_bar(unit: str) -> Progress:
-    """A bar with the rate in `unit` and the time left. It is drawn only on a terminal."""
+def progress_bar(unit: str = "") -> Progress:
+    """A bar with the rate in `unit`, or a task's own `rate` field, and the time left. It is drawn only on a terminal."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), _RateColumn(unit)
     return Progress(

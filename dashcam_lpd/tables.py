@@ -13,13 +13,13 @@ from .errors import UserError
 
 MAX_BYTES = 2 << 30
 _TITLE_LINES = 50
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$)")  # a formula, or a plate such as 0123 or 12E34
 _FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
 
 
 def as_text_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula. `Row.text` undoes it."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    """Text that a spreadsheet will not take for a formula or a number. `Row.text` undoes it."""
+    return f"'{text}" if _NOT_TEXT.match(text) else text
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Row:
 
     def text(self, column: str) -> str:
         text = self.cells.get(column, "")
-        return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+        return text[1:] if text.startswith("'") and _NOT_TEXT.match(text) else text
 
     def number(self, column: str, default: float | None = None) -> float:
         text = self.cells.get(column, "").replace("−", "-")

@@ -26,8 +26,8 @@ PYRAMID_STEP = 3
 WINDOW = (96, 64)
 PLATE_IN_WINDOW = 36.0
 
-_MIN_PROPOSAL = 0.08
-_MAX_PROPOSALS = 300
+_MIN_PROPOSAL = 0.25
+_MAX_PROPOSALS = 250
 _MIN_CONFIDENCE = 0.05
 
 
@@ -78,9 +78,13 @@ def _decode(outputs: Sequence[float], cx: float, cy: float, width: float) -> Det
 
 
 class ConvDetector:
-    def __init__(self, model: ModelFile) -> None:
-        self._coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
-        self._fine = Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, 5))
+    def __init__(self, coarse: Network, fine: Network) -> None:
+        self._coarse, self._fine = coarse, fine
+
+    @classmethod
+    def stored(cls, model: ModelFile) -> "ConvDetector":
+        coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
+        return cls(coarse, Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, 5)))
 
     def detect(self, scene: Scene) -> list[Detection]:
         first = self.inspect(scene.luma, [box for box, _ in propose(self._coarse, scene.equalised)])

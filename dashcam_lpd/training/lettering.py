@@ -9,6 +9,7 @@ import numpy as np
 from ..core import Box, Image
 
 _FONTS = [cv2.FontFace("sans"), cv2.FontFace("italic")]
+SOLID = np.full((1, 1), 255, np.uint8)
 _WORDS = "REC GPS HDR MIC FHD FRONT REAR DASHCAM 1080P 4K TAXI STOP EXIT BUS SALE HOTEL OPEN Parking Drive Road".split()  # noqa: SIM905
 
 
@@ -29,7 +30,7 @@ def _ink(text: str, rng: Random, weight: int, italic: bool = False) -> Image:
     return canvas[y : y + h, x : x + w] if w else canvas
 
 
-def _paint(picture: Image, ink: Image, box: Box, shade: float) -> None:
+def paint(picture: Image, ink: Image, box: Box, shade: float) -> None:
     """Stretch `ink` over the box, which may lie partly outside the picture."""
     x, y, w, h = round(box.x), round(box.y), max(1, round(box.w)), max(1, round(box.h))
     area = picture[Box(x, y, w, h).slices(picture.shape[1], picture.shape[0])]
@@ -43,9 +44,8 @@ def repaint_plate(picture: Image, box: Box, rng: Random) -> None:
     paper, ink = rng.uniform(140, 255), rng.uniform(0, 90)
     if rng.random() < 0.25:
         paper, ink = ink, paper
-    solid = np.full((1, 1), 255, np.uint8)
-    _paint(picture, solid, box, ink if rng.random() < 0.5 else paper)
-    _paint(picture, solid, box.grown(0.96, 0.9), paper)
+    paint(picture, SOLID, box, ink if rng.random() < 0.5 else paper)
+    paint(picture, SOLID, box.grown(0.96, 0.9), paper)
     aspect, weight = box.w / box.h, rng.randint(400, 800)
     if aspect < 1.5 or (aspect < 2.2 and rng.random() < 0.4):
         top = rng.uniform(0.18, 0.36)
@@ -57,7 +57,7 @@ def repaint_plate(picture: Image, box: Box, rng: Random) -> None:
         text = _characters(rng, string.ascii_uppercase + string.digits * 3, low, high)
         cut = rng.randint(2, low - 1)
         line = _ink(text[:cut] + rng.choice(["", " ", "-"]) + text[cut:], rng, weight)
-        _paint(picture, line, Box(box.cx - box.w * width / 2, box.y + top * box.h, box.w * width, height * box.h), ink)
+        paint(picture, line, Box(box.cx - box.w * width / 2, box.y + top * box.h, box.w * width, height * box.h), ink)
 
 
 def _overlay_text(rng: Random) -> str:
@@ -88,8 +88,8 @@ def add_overlay(picture: Image, cx: float, cy: float, height: float, rng: Random
     shade = rng.uniform(170, 255) if rng.random() < 0.8 else rng.uniform(0, 60)
     style = rng.random()
     if style < 0.3:
-        _paint(picture, np.full((1, 1), rng.randint(120, 255), np.uint8), backing, 255 - shade)
+        paint(picture, np.full((1, 1), rng.randint(120, 255), np.uint8), backing, 255 - shade)
     elif style < 0.6:
         for dx, dy in ((1, 1), (-1, -1), (1, -1), (-1, 1)):
-            _paint(picture, ink, box.moved(dx, dy), 255 - shade)
-    _paint(picture, ink, box, shade)
+            paint(picture, ink, box.moved(dx, dy), 255 - shade)
+    paint(picture, ink, box, shade)

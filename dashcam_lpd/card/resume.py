@@ -1,0 +1,60 @@
+"""Keeping each finished clip's results until the whole run is done."""
+
+import gzip
+import hashlib
+import json
+import shutil
+import zlib
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..files import whole_file
+
+FORMAT_VERSION = 1
+_MARKER = "dashcam-lpd-resume"
+
+
+class ResumeStore:
+    """Results are filed under a hash of all that made them, so anything changed is simply not found."""
+
+    def __init__(self, folder: Path | None, recipe: str) -> None:
+        """With no folder, nothing is kept."""
+        self._folder = folder
+        self._recipe = f"{FORMAT_VERSION}|{metadata.version('dashcam-lpd')}|{recipe}"
+        if folder and folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir()):
+            raise UserError(f"{folder} is in the way: the run keeps its progress there; move it or rename the output")
+
+    def key(self, clip: Path, *extras: object) -> str:
+        try:
+            status = clip.stat()
+            with clip.open("rb") as file:  # cameras reuse names and sizes, and may have no working clock
+                sample = file.read(1 << 16)
+                file.seek(max(0, status.st_size - (1 << 16)))
+                sample += file.read(1 << 16)
+        except OSError:
+            return ""
+        facts = ascii((self._recipe, str(clip.resolve()), status.st_size, status.st_mtime_ns, extras))
+        return hashlib.sha256(facts.encode() + sample).hexdigest()[:32]
+
+    def has(self, key: str) -> bool:
+        return bool(self._folder and key and (self._folder / f"{key}.json.gz").exists())
+
+    def load(self, key: str) -> Any:
+        """None if the result is missing or damaged, which means that the clip is run again."""
+        try:
+            return json.loads(gzip.decompress((self._folder / f"{key}.json.gz").read_bytes())) if self._folder else None
+        except (OSError, EOFError, ValueError, zlib.error):
+            return None
+
+    def save(self, key: str, result: object) -> None:
+        if self._folder and key:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            (self._folder / _MARKER).touch()
+            with whole_file(self._folder / f"{key}.json.gz") as draft:
+                draft.write_bytes(gzip.compress(json.dumps(result).encode(), compresslevel=1))
+
+    def clear(self) -> None:
+        if self._folder and self._folder.exists():
+            shutil.rmtree(self._folder)

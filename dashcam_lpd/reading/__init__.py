@@ -1,0 +1,1 @@
+"""Reading the text on plates, and searching it."""

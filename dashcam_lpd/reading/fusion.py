@@ -1,0 +1,73 @@
+"""Turning the recogniser's outputs into text, and fusing several looks at one plate character by character."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .text import ALPHABET, Pattern
+
+MIN_CONFIDENCE = 0.5
+_MIN_LENGTH = 3
+_ROUND = [ALPHABET.index("0"), ALPHABET.index("O")]  # most plate fonts draw these alike
+
+
+class Look(NamedTuple):
+    characters: NDArray[np.float32]
+    """For each character, a probability for each letter of the alphabet."""
+    whole: float
+    """The probability that no character was missed or invented."""
+
+    @property
+    def confidence(self) -> float:
+        return self.whole * _certainty(self.characters, self.characters.argmax(1))
+
+
+class Reading(NamedTuple):
+    text: str = ""
+    confidence: float = 0.0
+
+
+def decode(logits: NDArray[np.float32]) -> Look:
+    """From CTC logits, in which class 0 is the blank."""
+    steps = np.exp(logits - logits.max(1, keepdims=True))
+    steps /= steps.sum(1, keepdims=True)
+    best = steps.argmax(1)
+    inked = best > 0
+    starts = np.flatnonzero(inked & (np.diff(best, prepend=0) != 0))
+    if not len(starts):
+        return Look(np.zeros((0, len(ALPHABET)), np.float32), 0.0)
+    # A character's blurred edge spills into the steps beside it, and is no sign of a missed one.
+    beside = np.convolve(inked, [1, 1, 1], "same") > 0
+    present = np.minimum(np.add.reduceat((1 - steps[:, 0]) * beside, starts), 1)
+    characters = np.add.reduceat(steps[:, 1:] * inked[:, None], starts)
+    return Look(characters / characters.sum(1, keepdims=True), float(steps[~beside, 0].prod() * present.prod()))
+
+
+def _certainty(characters: NDArray[np.float32], chosen: NDArray[np.intp]) -> float:
+    each = characters[np.arange(len(chosen)), chosen]
+    return float(np.where(np.isin(chosen, _ROUND), characters[:, _ROUND].sum(1), each).prod())
+
+
+def fuse(looks: Sequence[Look], pattern: Pattern | None = None, min_confidence: float = MIN_CONFIDENCE) -> Reading:
+    """The text that the looks agree on, or none if it would be a guess.
+
+    Probabilities are averaged, not multiplied: frames of one plate share their mistakes, so agreement proves little.
+    """
+    weights = np.array([look.confidence + 1e-6 for look in looks])
+    best = Reading()
+    for length in sorted({len(look.characters) for look in looks} - set(range(_MIN_LENGTH))):
+        group = [index for index, look in enumerate(looks) if len(look.characters) == length]
+        characters = np.average([looks[index].characters for index in group], 0, weights[group])
+        whole = sum(weights[index] * looks[index].whole for index in group) / weights.sum()
+        for allowed in pattern.formats if pattern else [(ALPHABET,) * length]:
+            if len(allowed) == length:
+                mask = np.array([[letter in letters for letter in ALPHABET] for letters in allowed])
+                # What the format rules out still counts against the reading, but far less.
+                narrowed = characters * np.where(mask, 1, 0.02)
+                narrowed /= narrowed.sum(1, keepdims=True)
+                chosen = (narrowed * mask).argmax(1)
+                reading = Reading("".join(ALPHABET[i] for i in chosen), float(whole) * _certainty(narrowed, chosen))
+                best = max(best, reading, key=lambda reading: reading.confidence)
+    return best if best.confidence >= min_confidence else Reading()

@@ -1,0 +1,110 @@
+"""Reading plates in stills and along tracks."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import cv2
+
+from ..assets import MODELS
+from ..core import Box, FrameResult, Image
+from ..errors import UserError
+from ..modelfile import load_model
+from ..networks import Network
+from ..preprocess import resample
+from .fusion import Look, Reading, decode, fuse
+from .straighten import CROP, straighten
+from .text import ALPHABET, Pattern
+
+MIN_WIDTH = 36
+"""Under this, a character is about four pixels wide."""
+
+_STILL_CROPS = ((1.0, 1.0), (1.06, 1.12), (0.98, 0.9))
+_LOOKS_KEPT = 8
+_LOOK_EVERY_S, _LOOK_WHEN_SURE_S = 0.15, 1.0
+_SURE = 0.9
+
+
+def legibility(luma: Image, box: Box) -> float:
+    """Higher for a larger, sharper plate, and 0 for one that the picture's edge cuts. Only good for comparing."""
+    if box.x < 1 or box.y < 1 or box.x + box.w > luma.shape[1] - 1 or box.y + box.h > luma.shape[0] - 1:
+        return 0.0
+    middle = resample(luma, box.grown(0.8, 0.6), (64, 12))
+    strokes = cv2.norm(middle[:, 1:], middle[:, :-1], cv2.NORM_L1) / middle.size
+    return box.w * strokes / (float(cv2.meanStdDev(middle)[1][0, 0]) + 10)
+
+
+class PlateReader:
+    def __init__(self, pattern: str | None = None, model: str | Path | None = None) -> None:
+        self.pattern = Pattern.parse(pattern) if pattern is not None else None
+        stored = load_model(Path(model or MODELS / "reader.npz"))
+        if stored.kind != "reader":
+            raise UserError(f"{model}: a {stored.kind} model, not a reader")
+        self._network = Network.stored(stored, "recogniser", (1, 1, *CROP[::-1]), (1, CROP[0] // 2, len(ALPHABET) + 1))
+
+    def look(self, luma: Image, box: Box) -> Look:
+        return decode(self._network(straighten(luma, box)[None, None])[0])
+
+    def read(self, luma: Image, box: Box) -> Reading:
+        """The text of a plate in a still. A doubtful first look is backed by others, cropped differently."""
+        if box.w < MIN_WIDTH or not legibility(luma, box):
+            return Reading()
+        looks = [self.look(luma, box)]
+        if looks[0].confidence < _SURE:
+            looks += [self.look(luma, box.grown(*crop)) for crop in _STILL_CROPS[1:]]
+        return fuse(looks, self.pattern)
+
+
+@dataclass
+class _Track:
+    looks: list[Look] = field(default_factory=list)
+    reading: Reading = field(default_factory=Reading)
+    due_s: float = 0.0
+    seen_s: float = 0.0
+    sharpest: tuple[float, Image, Box] | None = None
+    """The best crop since the last look."""
+
+
+class TrackReader:
+    """Adds text to a stream of results. A track's text is the fusion of its best looks so far."""
+
+    def __init__(self, reader: PlateReader, forget_after_s: float) -> None:
+        self._reader, self._forget_after_s = reader, forget_after_s
+        self._tracks: dict[int, _Track] = {}
+        self._finished: dict[int, Reading] = {}
+
+    def annotate(self, result: FrameResult) -> FrameResult:
+        frame, plates = result.frame, []
+        for plate in result.plates:
+            track = self._tracks.setdefault(plate.track_id, _Track())
+            track.seen_s = frame.time_s
+            if plate.state == "detected" and plate.box.w >= MIN_WIDTH:
+                quality = legibility(frame.luma, plate.box)
+                if quality > (track.sharpest[0] if track.sharpest else 0):
+                    track.sharpest = quality, frame.luma, plate.box
+            if frame.time_s >= track.due_s:
+                self._look(track)
+            plates.append(replace(plate, text=track.reading.text, text_confidence=track.reading.confidence))
+        for track_id in [i for i, track in self._tracks.items() if frame.time_s - track.seen_s > self._forget_after_s]:
+            self._close(track_id)
+        return replace(result, plates=tuple(plates))
+
+    def finish(self) -> dict[int, Reading]:
+        """The final text of each track that has one."""
+        for track_id in list(self._tracks):
+            self._close(track_id)
+        return self._finished
+
+    def _close(self, track_id: int) -> None:
+        track = self._tracks.pop(track_id)
+        self._look(track)
+        if track.reading.text:
+            self._finished[track_id] = track.reading
+
+    def _look(self, track: _Track) -> None:
+        if track.sharpest:
+            _, luma, box = track.sharpest
+            looks = [*track.looks, self._reader.look(luma, box)]
+            track.looks = sorted(looks, key=lambda look: -look.confidence)[:_LOOKS_KEPT]
+            track.reading, track.sharpest = fuse(track.looks, self._reader.pattern), None
+            settled = len(looks) > _LOOKS_KEPT and track.reading.confidence > _SURE
+            track.due_s = track.seen_s + (_LOOK_WHEN_SURE_S if settled else _LOOK_EVERY_S)

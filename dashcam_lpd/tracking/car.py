@@ -1,0 +1,152 @@
+"""One vehicle's plate, from its first hit to its end."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+
+from ..core import Box, Detection, Frame, Image
+from ..preprocess import resample
+from ..settings import Settings
+from .kcf import Kcf
+
+_KCF_REFRESH_S = 0.3
+_STEADY_CONFIDENCE = 0.9
+_STEADY_CHECK_S = 0.09
+_STEADY_SURPRISE = 0.15  # plate widths
+
+
+class Sighting(NamedTuple):
+    box: Box
+    confidence: float
+    detected: bool
+    confirmed: bool = True
+    """False once a look for the plate has failed, until a later hit shows that it was there all along."""
+
+
+class Car:
+    """Time may run either way: a car that is traced back gets earlier and earlier frames."""
+
+    def __init__(self, frame: Frame, hit: Detection, settings: Settings) -> None:
+        self._settings = settings
+        self.track_id: int | None = None
+        self.box, self.confidence = hit
+        self.velocity = (0.0, 0.0)
+        """Pixels a second."""
+        self.growth = 0.0
+        """The log of the width's change in a second."""
+        self.hits = 1
+        self.misses = 0
+        """Failed looks since the last hit."""
+        self.born = self.last_hit = frame.index
+        self.sightings = {frame.index: Sighting(*hit, detected=True)}
+        self.last_seen = hit.box
+        self._best = [hit.confidence]
+        self._time_s = self._hit_s = frame.time_s
+        self._hit_luma = frame.square_luma
+        self._surprise = 1.0
+        self._kcf: Kcf | None = None
+        self._kcf_s = 0.0
+        self._kcf_failed = False
+
+    @property
+    def unseen_s(self) -> float:
+        return abs(self._time_s - self._hit_s)
+
+    @property
+    def ttl_s(self) -> float:
+        """The time it has left without a hit."""
+        full = self._settings.candidate_ttl_s if self.track_id is None else self._settings.known_ttl_s
+        return full - self.unseen_s
+
+    @property
+    def is_proven(self) -> bool:
+        needed = self._settings.hits_to_promote
+        return self.hits >= needed and sum(self._best) >= needed * self._settings.min_confidence
+
+    @property
+    def is_lost(self) -> bool:
+        """Out of sight for so long that only a full scan can find it again."""
+        return self.misses > 0 and self.unseen_s > self._settings.max_gap_s
+
+    @property
+    def needs_look(self) -> bool:
+        """A sure plate that moves as expected is left to KCF for a few frames."""
+        steady = self.confidence >= _STEADY_CONFIDENCE and self._surprise < _STEADY_SURPRISE and not self.misses
+        return not self.is_lost and not (self.track_id and steady and self.unseen_s < _STEADY_CHECK_S)
+
+    def advance(self, frame: Frame) -> None:
+        """Move to the next frame, by velocity and then by KCF."""
+        step_s, self._time_s = abs(frame.time_s - self._time_s), frame.time_s
+        if self.is_lost:  # a long extrapolation is a guess, so it slows down
+            fade = math.exp(-step_s)
+            self.velocity, self.growth = (self.velocity[0] * fade, self.velocity[1] * fade), 0.0
+        scale = math.exp(self.growth * min(step_s, 0.5))
+        expected = self.box.moved(self.velocity[0] * step_s, self.velocity[1] * step_s).grown(scale, scale)
+        found = None if self._kcf_failed or self.is_lost else self._follow(frame.square_luma, expected)
+        self._kcf_failed = found is None
+        self.box = found or expected
+        self._surprise = math.dist(found[:2], expected[:2]) / expected.w if found else 1.0
+        if not self.is_lost:
+            self.sightings[frame.index] = Sighting(self.box, self.confidence, False, confirmed=not self.misses)
+
+    def _follow(self, luma: Image, expected: Box) -> Box | None:
+        if self._kcf is None:  # started only now, as many a hit is never followed
+            self._kcf, self._kcf_s = Kcf(self._hit_luma, self.last_seen), self._hit_s
+        return None if self._kcf.is_spent and self.misses else self._kcf.find(luma, expected)
+
+    def hit(self, frame: Frame, hit: Detection) -> None:
+        """The plate was seen: correct the box, and with it KCF, and restore the time to live."""
+        self._learn_motion(hit.box)
+        self._close_gap(frame.index, hit.box)
+        error = math.dist((hit.box.cx, hit.box.cy), (self.box.cx, self.box.cy)) / hit.box.w
+        self._surprise = max(self._surprise, error)
+        stale = abs(frame.time_s - self._kcf_s) > _KCF_REFRESH_S or error > _STEADY_SURPRISE
+        if self._kcf and (stale or self._kcf_failed or self._kcf.is_spent):
+            self._kcf = None
+        self._kcf_failed = False
+        self.box, self.confidence = hit
+        self.last_seen, self.last_hit = hit.box, frame.index
+        self._hit_luma, self._hit_s = frame.square_luma, frame.time_s
+        self.hits, self.misses = self.hits + 1, 0
+        self._best = sorted([*self._best, hit.confidence])[-self._settings.hits_to_promote :]
+        self.sightings[frame.index] = Sighting(*hit, detected=True)
+
+    def miss(self, frame: Frame) -> None:
+        self.misses += 1
+        if frame.index in self.sightings:
+            self.sightings[frame.index] = self.sightings[frame.index]._replace(confirmed=False)
+
+    def _learn_motion(self, seen: Box) -> None:
+        elapsed_s, before = max(self.unseen_s, 1e-3), self.last_seen
+        share = 1.0 if self.hits == 1 else 1 - math.exp(-elapsed_s / 0.1)
+        vx, vy = self.velocity
+        self.velocity = (
+            vx + share * ((seen.cx - before.cx) / elapsed_s - vx),
+            vy + share * ((seen.cy - before.cy) / elapsed_s - vy),
+        )
+        growth = self.growth + (1 - math.exp(-elapsed_s / 0.4)) * (math.log(seen.w / before.w) / elapsed_s - self.growth)
+        self.growth = min(max(growth, -1.5), 1.5)
+
+    def _close_gap(self, index: int, seen: Box) -> None:
+        """With both ends known, correct the frames since the last hit."""
+        if self.is_lost and not self._settings.keep_unconfirmed:
+            return
+        for between in range(min(index, self.last_hit) + 1, max(index, self.last_hit)):
+            if between in self.sightings:
+                share, guess = (between - self.last_hit) / (index - self.last_hit), self.sightings[between]
+                box = self.last_seen.towards(seen, share)
+                if not self.misses:  # KCF held on, and knows of bumps that a straight line does not
+                    cx, cy = guess.box.cx + share * (seen.cx - self.box.cx), guess.box.cy + share * (seen.cy - self.box.cy)
+                    box = Box.around(cx, cy, box.w, box.h)
+                self.sightings[between] = Sighting(box, guess.confidence, detected=False)
+
+    def likeness(self, luma: Image, box: Box) -> float:
+        """How well the surroundings of `box` correlate with this plate's at its last hit, from -1 to 1."""
+        before = resample(self._hit_luma, Box.around(*_middle(self.last_seen, 2.0, 1.2)), (40, 24))
+        now = resample(luma, Box.around(*_middle(box, 2.2, 1.4)), (44, 28))
+        return float(cv2.matchTemplate(now, before, cv2.TM_CCOEFF_NORMED).max())
+
+
+def _middle(box: Box, across: float, down: float) -> tuple[float, float, float, float]:
+    return box.cx, box.cy, box.w * across, box.w * down

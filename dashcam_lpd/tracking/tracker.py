@@ -1,0 +1,185 @@
+"""The life cycle of cars: hits go to known cars, then to candidates, and the rest start candidates."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from itertools import count
+
+from ..core import Box, Detection, Frame, FrameResult, Inspector, Plate
+from ..detection.merging import keep_best
+from ..settings import Settings
+from .car import Car
+from .matching import match, similarity
+
+MAX_CARS = 200
+_MIN_WIDTH = 10
+_MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
+_MIN_LIKENESS = 0.6
+_LIVE_COAST_S = 0.1
+
+
+class CarTracker:
+    """Results are held back for `Settings.hold_back_s`, so that they can be written with hindsight."""
+
+    def __init__(self, inspector: Inspector, settings: Settings) -> None:
+        self._inspector, self._settings = inspector, settings
+        self._ids = count(1)
+        self._held: deque[Frame] = deque()
+        self._size = (0, 0)
+        self._time_s = 0.0
+        self.known: list[Car] = []
+        self.candidates: list[Car] = []
+        self._ended: list[Car] = []
+
+    def update(self, frame: Frame, scanned: Sequence[Detection] = ()) -> list[FrameResult]:
+        """Take the next frame, with a full scan's hits if it had one. Returns the results that are now final."""
+        size = frame.square_luma.shape[1], frame.square_luma.shape[0]
+        broken = size != self._size or frame.time_s - self._time_s > self._settings.known_ttl_s
+        results = self.finish() if broken else []
+        self._size, self._time_s = size, frame.time_s
+        self._held.append(frame)
+        for car in self.known + self.candidates:
+            car.advance(frame)
+        self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
+
+        hits = [hit for hit in scanned if self._counts(frame, hit)]
+        unmatched, hits = self._match(frame, [car for car in self.known if not car.is_lost], hits)
+        unmatched_candidates, hits = self._match(frame, self.candidates, hits)
+        self._look_for(frame, unmatched + unmatched_candidates)
+        self._spawn(frame, hits)
+
+        for car in [car for car in self.candidates if car.is_proven]:
+            self._promote(frame, car)
+        self._end([car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0])
+        hold_s = self._settings.hold_back_s
+        while self._held and (
+            frame.time_s - self._held[0].time_s >= hold_s or len(self._held) * frame.luma.size > _MAX_HELD_PIXELS
+        ):
+            results.append(self._release())
+        return results
+
+    def finish(self) -> list[FrameResult]:
+        """End every track, and return the results still held. Ids go on counting."""
+        results = [self._release() for _ in range(len(self._held))]
+        self.known, self.candidates, self._ended = [], [], []
+        return results
+
+    def _counts(self, frame: Frame, hit: Detection) -> bool:
+        return (
+            hit.confidence >= self._settings.hit_confidence
+            and hit.box.w >= _MIN_WIDTH
+            and not self._has_left(hit.box)
+            and not self._is_ignored(frame, hit.box.scaled(1 / frame.pixel_aspect, 1))
+        )
+
+    def _is_ignored(self, frame: Frame, box: Box) -> bool:
+        return any(region.holds(box, *frame.size) for region in self._settings.ignore)
+
+    def _has_left(self, box: Box) -> bool:
+        return box.clipped(*self._size).area <= (0 if self._settings.keep_unconfirmed else 0.5) * box.area
+
+    @staticmethod
+    def _match(frame: Frame, cars: list[Car], hits: list[Detection]) -> tuple[list[Car], list[Detection]]:
+        """Give hits to cars. Returns the cars and hits that are left over."""
+        matched = match([car.box for car in cars], [hit.box for hit in hits])
+        for car, hit in matched.items():
+            cars[car].hit(frame, hits[hit])
+        taken = set(matched.values())
+        return [c for i, c in enumerate(cars) if i not in matched], [h for i, h in enumerate(hits) if i not in taken]
+
+    def _look_for(self, frame: Frame, cars: list[Car]) -> None:
+        """Check the cars' own places, which costs far less than a scan."""
+        cars = [car for car in cars if car.needs_look]
+        looks = self._inspector.inspect(frame.square_luma, [car.box for car in cars])
+        hits = self._unclaimed(keep_best(hit for hit in looks if self._counts(frame, hit)), but=cars)
+        missed, hits = self._match(frame, [car for car in cars if car.track_id], hits)
+        missed_candidates, _ = self._match(frame, [car for car in cars if not car.track_id], hits)
+        for car in missed + missed_candidates:
+            car.miss(frame)
+
+    def _unclaimed(self, hits: list[Detection], but: Sequence[Car] = ()) -> list[Detection]:
+        """The hits that are not on a plate that some car is holding."""
+        if not hits:
+            return hits
+        holders = [car.box for car in self.known + self.candidates if not car.misses and car not in but]
+        return [hit for hit in hits if all(hit.box.overlap(box) < 0.5 * min(box.area, hit.box.area) for box in holders)]
+
+    def _spawn(self, frame: Frame, hits: list[Detection]) -> None:
+        least = min(self._settings.spawn_confidence, self._settings.min_confidence)
+        new = self._unclaimed([hit for hit in hits if hit.confidence >= least])
+        room = max(0, MAX_CARS - len(self.known) - len(self.candidates))
+        self.candidates += [Car(frame, hit, self._settings) for hit in new[:room]]
+
+    def _promote(self, frame: Frame, car: Car) -> None:
+        self.candidates.remove(car)
+        former = self._trace_back(car) or self._recognise(frame, car)
+        if former:
+            self._end([former])
+            former.sightings = {i: seen for i, seen in former.sightings.items() if i not in car.sightings}
+        car.track_id = former.track_id if former else next(self._ids)
+        self.known.append(car)
+
+    def _trace_back(self, car: Car) -> Car | None:
+        """Follow a plate back through the held frames. Returns the lost car that it leads to, if any."""
+        past = [frame for frame in reversed(self._held) if frame.index <= car.born]
+        if len(past) < 2:
+            return None
+        first = car.sightings[car.born]
+        ghost = Car(past[0], Detection(first.box, first.confidence), self._settings)
+        ghost.velocity = -car.velocity[0], -car.velocity[1]
+        owner = None
+        for frame in past[1:]:
+            ghost.advance(frame)
+            owner = next((other for other in self.known if _was_at(other, frame.index, ghost.box)), None)
+            if owner or ghost.is_lost or self._has_left(ghost.box):
+                ghost.sightings.pop(frame.index, None)
+                break
+            [look] = self._inspector.inspect(frame.square_luma, [ghost.box])
+            if self._counts(frame, look) and similarity(look.box, ghost.box):
+                ghost.hit(frame, look)
+            else:
+                ghost.miss(frame)
+        car.sightings = ghost.sightings | car.sightings
+        return owner if owner and owner.misses and owner.last_hit < car.born else None
+
+    def _recognise(self, frame: Frame, car: Car) -> Car | None:
+        """The hidden car that this one most looks like, among those that could have got here."""
+
+        def could_be(other: Car) -> bool:
+            reach = (1 + 2 * other.unseen_s) * car.box.w
+            near = any(math.dist(box[:2], car.box[:2]) < reach for box in (other.box, other.last_seen))
+            resized = abs(math.log(car.box.w / other.last_seen.w)) > 0.3 + 0.3 * other.unseen_s
+            return near and not resized and other.misses > 0 and other.last_hit < car.born
+
+        alike = [(other.likeness(frame.square_luma, car.box), other) for other in self.known if could_be(other)]
+        likeness, former = max(alike, key=lambda pair: pair[0], default=(0.0, None))
+        return former if likeness >= _MIN_LIKENESS else None
+
+    def _end(self, cars: list[Car]) -> None:
+        for car in cars:
+            (self.known if car.track_id else self.candidates).remove(car)
+        self._ended += cars
+
+    def _release(self) -> FrameResult:
+        frame, settings = self._held.popleft(), self._settings
+        plates, candidates = {}, []
+        for car in self._ended + self.known + self.candidates:
+            if seen := car.sightings.pop(frame.index, None):
+                box = seen.box.scaled(1 / frame.pixel_aspect, 1).clipped(*frame.size)
+                # Without hindsight, a brief miss is more often a flicker than the end.
+                hopeful = not settings.hold_back_s and car.unseen_s < _LIVE_COAST_S
+                wanted = seen.confirmed or hopeful or settings.keep_unconfirmed
+                if not wanted or min(box.w, box.h) < 1 or self._is_ignored(frame, box):
+                    continue
+                if car.track_id:
+                    state = "detected" if seen.detected else "tracked"
+                    plates[car.track_id] = Plate(car.track_id, box, seen.confidence, state)  # type: ignore[arg-type]
+                else:
+                    candidates.append(Detection(box, seen.confidence))
+        self._ended = [car for car in self._ended if any(index > frame.index for index in car.sightings)]
+        return FrameResult(frame, tuple(plates[track_id] for track_id in sorted(plates)), tuple(candidates))
+
+
+def _was_at(car: Car, index: int, box: Box) -> bool:
+    seen = car.sightings.get(index)
+    return bool(seen and seen.confirmed and similarity(seen.box, box) > 0.4)

@@ -1,0 +1,139 @@
+"""Reading a video file."""
+
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from ..core import Frame
+from ..errors import UserError
+from ..limits import check_size
+from ..threads import run_ahead
+from .decoding import Decoder, frame_rate
+from .frames import DECODER_LIMITS, make_frame
+
+_PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
+_NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these text files as pictures
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    """FFmpeg gets an open file and no protocols, so nothing inside it can lead to another file or an address."""
+    if not path.is_file():
+        raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(path.open("rb"))
+            head = file.read(64)
+            file.seek(0)
+        except OSError as error:
+            raise UserError(f"{path}: cannot be read ({error.strerror})") from None
+        if not head:
+            raise UserError(f"{path}: the file is empty")
+        if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(_PLAYLISTS):
+            raise UserError(f"{path}: a playlist or other list of files, which is not followed; name the clips instead")
+        try:
+            container = av.open(
+                file,
+                "r",
+                options=DECODER_LIMITS,
+                container_options={"protocol_whitelist": "none"},
+                metadata_errors="ignore",
+                buffer_size=1 << 18,
+            )
+        except (av.FFmpegError, OSError):
+            if head[4:8] == b"ftyp":
+                raise UserError(
+                    f"{path}: an unfinished recording with no index (moov atom), as a power cut leaves; "
+                    "a repair tool such as untrunc may recover it"
+                ) from None
+            raise UserError(f"{path}: not a video, or damaged beyond reading") from None
+        yield stack.enter_context(container)
+
+
+def _video_streams(container: InputContainer) -> list[av.VideoStream]:
+    if container.format.name in _NOT_VIDEO:
+        return []
+    return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+
+
+class VideoFile:
+    """One video stream of a file. Once `frames` has ended, `notes` says what the user should know."""
+
+    def __init__(self, path: Path, stream: int = 0, *, threads: int = 0) -> None:
+        self.path = path
+        self.notes: list[str] = []
+        with ExitStack() as stack:
+            self.container = stack.enter_context(open_container(path))
+            streams = _video_streams(self.container)
+            if stream >= len(streams):
+                only = f"it has no video stream {stream}, only {len(streams)} counted from 0"
+                raise UserError(f"{path}: {only if streams else 'it holds no video'}")
+            self.stream = streams[stream]
+            if self.stream.codec_context is None:
+                raise UserError(f"{path}: its video is in a codec that FFmpeg cannot decode")
+            if self.stream.width:
+                check_size(path, self.stream.width, self.stream.height)
+            self._resources = stack.pop_all()
+        if len(streams) > 1:
+            self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
+        self.fps = frame_rate(self.stream)
+        self.stream.thread_type, self.stream.codec_context.thread_count = "AUTO", threads
+        self.decoder = Decoder(self.container, self.stream)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def expected_frames(self) -> int | None:
+        return self.stream.frames or round((self.container.duration or 0) / av.time_base * self.fps) or None
+
+    @property
+    def created_at(self) -> datetime | None:
+        """The header's start time. Cameras write their own clock there but mark it UTC, so the zone is dropped."""
+        with suppress(ValueError):
+            stamp = datetime.fromisoformat(self.container.metadata.get("creation_time", "")).replace(tzinfo=None)
+            return stamp if 2000 < stamp.year < 2200 else None
+        return None
+
+    def frames(self) -> Iterator[Frame]:
+        """Decodes on a thread, which is stopped before the file is closed."""
+        return self._resources.enter_context(closing(run_ahead(self._frames(), 4)))
+
+    def _frames(self) -> Generator[Frame]:
+        frame = None
+        for index, (picture, time_s) in enumerate(self.decoder):
+            check_size(self.path, picture.width, picture.height)
+            frame = make_frame(picture, index, time_s, self.stream.sample_aspect_ratio)
+            yield frame
+        if frame is None:
+            raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")
+        self._note_damage(frame)
+
+    def _note_damage(self, last: Frame) -> None:
+        decoder = self.decoder
+        if decoder.bad_packets or decoder.patched_frames:
+            self.notes.append(
+                f"damaged: {decoder.bad_packets} packets were lost and {decoder.patched_frames} frames patched up"
+            )
+        promised_s = float((self.stream.duration or 0) * (self.stream.time_base or 0))
+        if not promised_s and len(self.container.streams) == 1:
+            promised_s = (self.container.duration or 0) / av.time_base - max(decoder.start_s, 0)
+        elif tagged := self.stream.metadata.get("DURATION"):  # Matroska keeps a stream's length in a tag
+            with suppress(ValueError):
+                hours, minutes, seconds = map(float, tagged.split(":"))
+                promised_s = hours * 3600 + minutes * 60 + seconds - max(decoder.start_s, 0)
+        if self.container.format.name == "avi":  # FFmpeg shortens its duration to fit a cut file, but not its count
+            promised_s = self.stream.frames * float(self.stream.time_base or 0)
+        ended_s = last.time_s + max(1 / self.fps, float((last.decoded.duration or 0) * (self.stream.time_base or 0)))
+        if decoder.read_error or (last.index + 1 != self.stream.frames and promised_s - ended_s > 3.5 / self.fps):
+            promise = f" of {promised_s:.2f} s" if promised_s > ended_s else ""
+            self.notes.append(f"cut short: it ends after {last.index + 1} frames, at {ended_s:.2f} s{promise}")
