@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from .errors import Interrupted, UserError
+from .errors import Interrupted, UserError, WindowClosed
 
+STDOUT = Path("-")
 WRITTEN_LIST = ".dashcam-lpd-files"
 
 
@@ -17,10 +18,12 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.partial")
 
 
-def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
     """Refuse, before any work is done, an output that is an input, is named twice or cannot be written."""
-    taken = {_identity(path): f"it is the input {path}" for path in inputs}
+    taken = {_identity(path): f"it is the input {path}" for path in inputs if path}
     for path in outputs:
+        if path is None or path == STDOUT:
+            continue
         for target in (path, partial_path(path)):
             if _identity(target) in taken:
                 raise UserError(f"cannot write {target}: {taken[_identity(target)]}")
@@ -35,7 +38,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
 
 def _is_device(path: Path) -> bool:
     """A pipe or device is written to directly; it must not be replaced."""
-    return path.exists() and not path.is_file()
+    return path == STDOUT or (path.exists() and not path.is_file())
 
 
 def _written_places(path: Path) -> list[Path]:
@@ -79,27 +82,28 @@ def _publish(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
-def open_text(path: Path | None) -> TextIO:
-    """UTF-8 on every system, to standard output if there is no path."""
-    target = path or sys.stdout.fileno()
-    return open(target, "w", encoding="utf-8", errors="backslashreplace", newline="", closefd=bool(path))  # noqa: PTH123
+def open_text(path: Path) -> TextIO:
+    """UTF-8 on every system."""
+    target = sys.stdout.fileno() if path == STDOUT else path
+    return open(target, "w", encoding="utf-8", errors="backslashreplace", newline="", closefd=path != STDOUT)
 
 
 @contextmanager
-def growing_file(path: Path | None) -> Iterator[TextIO]:
+def growing_file(path: Path) -> Iterator[TextIO]:
     """A table that is worth keeping even if it is cut short. It has the name NAME.partial until it is whole."""
-    draft = path if path is None or _is_device(path) else partial_path(path.resolve())
+    draft = path if _is_device(path) else partial_path(path.resolve())
     try:
         with open_text(draft) as file:
             yield file
     except UserError:
-        if draft and draft != path:
+        if draft != path:
             draft.unlink(missing_ok=True)
         raise
-    except KeyboardInterrupt as interrupt:
-        kept = f"the rows so far are in {draft or 'standard output'}, which is partial"
-        raise Interrupted("; ".join(filter(None, [kept, str(interrupt)]))) from None
-    if path and draft and draft != path:
+    except (KeyboardInterrupt, WindowClosed) as interrupt:
+        kept = f"the rows so far are in {'standard output' if draft == STDOUT else draft}, which is partial"
+        stopped = WindowClosed if isinstance(interrupt, WindowClosed) else Interrupted
+        raise stopped("; ".join(filter(None, [kept, str(interrupt)]))) from None
+    if draft != path:
         _publish(draft, path.resolve())
 
 

@@ -9,6 +9,8 @@ MIN_SIDE = 16
 
 def check_size(source: object, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
-        raise UserError(f"{source}: {width}×{height} is past the limit of {MAX_SIDE:,} px a side or {MAX_PIXELS // 10**6} megapixels")
+        raise UserError(
+            f"{source}: {width}×{height} is past the limit: {MAX_SIDE:,} px a side or {MAX_PIXELS // 10**6} megapixels"
+        )
     if min(width, height) < MIN_SIDE:
         raise UserError(f"{source}: {width}×{height} is under the limit of {MIN_SIDE} px a side")

@@ -6,6 +6,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from .core import Image
 from .modelfile import ModelFile
 
 
@@ -32,5 +33,5 @@ class Network:
             raise model.damaged(f"its {name} network has the wrong output")
         return network
 
-    def __call__(self, pixels: NDArray[np.uint8]) -> NDArray[Any]:
+    def __call__(self, pixels: Image) -> NDArray[Any]:
         return np.asarray(self._session.run(None, {"pixels": pixels})[0])

@@ -15,7 +15,7 @@ class _RateColumn(ProgressColumn):
 
 
 def progress_bar(unit: str = "") -> Progress:
-    """A bar with the rate in `unit`, or a task's own `rate` field, and the time left. It is drawn only on a terminal."""
+    """A bar with the rate in `unit`, or a task's own `rate`, and the time left. It is drawn only on a terminal."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), _RateColumn(unit)
     return Progress(

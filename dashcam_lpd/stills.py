@@ -42,7 +42,9 @@ def _rows(source: Source, recipe: Recipe, min_confidence: float) -> list[Row] | 
     return [
         {"source": str(source.path), **box_cells(box), "confidence": round(confidence, 5)}
         | (text_cells(*reader.read(luma, box)) if reader else {})
-        for box, confidence in find_plates(picture, load_detector(recipe.detector), min_confidence, recipe.settings.ignore)
+        for box, confidence in find_plates(
+            picture, load_detector(recipe.detector), min_confidence, recipe.settings.ignore
+        )
     ]
 
 

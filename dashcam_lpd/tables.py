@@ -113,3 +113,27 @@ def _find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tu
                     raise UserError(f"{path}, line {number}: the column {twice[0]} appears twice")
                 return number, delimiter, names
     raise UserError(f"{path}: no header row with the column{'s' * (len(missing) > 1)} {', '.join(missing)}")
+
+
+class SourceIndex:
+    """Finds the file that a row's `source` names: with or without its folders and suffix, in any letter case."""
+
+    def __init__(self, names: Sequence[Path]) -> None:
+        self._numbers: dict[str, set[int]] = {}
+        for number, name in enumerate(names):
+            for key in (name.as_posix(), name.name, name.stem):
+                self._numbers.setdefault(key.lower(), set()).add(number)
+
+    def _matches(self, row: Row) -> set[int]:
+        parts = row.text("source").replace("\\", "/").lower().split("/")
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((self._numbers[ending] for ending in endings if ending in self._numbers), set())
+
+    def has(self, row: Row) -> bool:
+        return bool(self._matches(row))
+
+    def find(self, row: Row) -> int:
+        matches = self._matches(row)
+        if len(matches) != 1:
+            raise row.error(f"{len(matches) or 'no'} files are called {row.text('source')!r}")
+        return next(iter(matches))

@@ -1,6 +1,7 @@
 """Overlapping the stages of the frame loop."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -13,6 +14,12 @@ R = TypeVar("R")
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def yield_to_others() -> None:
+    """Lower this thread's priority. Only Linux can do that for one thread alone."""
+    if sys.platform == "linux":
+        os.nice(10)
 
 
 def run_ahead(items: Iterator[T], depth: int) -> Generator[T]:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from ..assets import MODELS
@@ -40,12 +40,19 @@ class Recipe:
     def reader(self) -> PlateReader | None:
         return _cached_reader(self.pattern, self.reader_model) if self.read else None
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with any setting, and with the content of any model. It also checks that the models load."""
+    def load(self) -> None:
+        """Load the models now, so that a bad one is reported before any work starts."""
         load_detector(self.detector)
-        models = [model_path(self.detector), *([self.reader_model or MODELS / "reader.npz"] if self.reader() else [])]
-        return hashlib.sha256(repr(self).encode() + b"".join(path.read_bytes() for path in models)).hexdigest()
+        self.reader()
+
+    @property
+    def models(self) -> list[Path]:
+        return [model_path(self.detector), *([self.reader_model or MODELS / "reader.npz"] if self.read else [])]
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with any setting, and with the content of any model."""
+        return hashlib.sha256(ascii(self).encode() + b"".join(path.read_bytes() for path in self.models)).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -101,7 +108,9 @@ class ClipAnalysis:
 
     def _results(self, video: VideoFile) -> Generator[FrameResult]:
         if self.known is None:
-            yield from track_frames(video.frames(), video.fps, load_detector(self.recipe.detector), self.recipe.settings)
+            yield from track_frames(
+                video.frames(), video.fps, load_detector(self.recipe.detector), self.recipe.settings
+            )
             return
         last = max(self.known)
         for frame in video.frames():

@@ -33,7 +33,9 @@ def parse_name(stem: str) -> ClipName:
             fields = {name: value or "" for name, value in found.groupdict().items()}
             digits, channel = re.sub(r"\D", "", fields.get("time", "")), fields.get("channel", "")
             try:
-                started_at = datetime.strptime(digits.rjust(14, " ").replace("  ", "20"), "%Y%m%d%H%M%S") if digits else None
+                started_at = (
+                    datetime.strptime(digits.rjust(14, " ").replace("  ", "20"), "%Y%m%d%H%M%S") if digits else None
+                )
             except ValueError:
                 started_at = None  # a camera whose clock was never set
             camera = _CHANNELS.get(channel, channel)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import OutputFolder, check_outputs, growing_file, unused_path, whole_file
+from ..files import STDOUT, OutputFolder, check_outputs, growing_file, unused_path, whole_file
 from ..sinks.exports import (
     PER_CLIP_SUFFIXES,
     TEXT_COLUMNS,
@@ -21,7 +21,6 @@ from ..video.writer import FORMATS, container_format
 from .clips import Source, output_names
 from .vehicles import SUMMARY_COLUMNS, Vehicle
 
-STDOUT = Path("-")
 CROP_KINDS = ("plate", "vehicle")
 _CARD_FOLDERS = ("DCIM", "BlackVue", "TeslaCam", "cont_rec", "Normal")
 
@@ -83,11 +82,11 @@ class Outputs:
 
     def __post_init__(self) -> None:
         count, suffix = len(self.sources), PER_CLIP_SUFFIXES.get(self.format)
-        self._clip_paths: Sequence[Path | None] = []
+        self._clip_paths: Sequence[Path] = []
         if self.tracks == STDOUT and suffix:
             if count > 1 or self.format == "cvat":
                 raise UserError(f"--format {self.format} writes a file for each clip, so name a file or folder, not -")
-            self._clip_paths = [None]
+            self._clip_paths = [STDOUT]
         elif self.tracks and suffix:
             self._clip_paths = per_source_paths(self.tracks, self.sources, [suffix] * count, {suffix, ".csv"})
         if self.video == STDOUT or self.tracks == self.summary == STDOUT:
@@ -95,14 +94,13 @@ class Outputs:
         self._videos = per_source_paths(self.video, self.sources, [".mp4"] * count, FORMATS) if self.video else []
         for path in self._videos:
             container_format(path)
-        tables = [path for path in (None if suffix else self.tracks, self.summary) if path and path != STDOUT]
         check_outputs(
-            [*tables, *self._videos, *filter(None, self._clip_paths)],
+            [None if suffix else self.tracks, self.summary, *self._videos, *self._clip_paths],
             [*(source.path for source in self.sources), *self.other_inputs],
         )
         self._crops = OutputFolder(self.crops) if self.crops else None
-        for path in (self.tracks, self.summary, self.video, self.crops):
-            if path and path != STDOUT and not (self.resume_folder or path.is_char_device() or path.is_fifo()):
+        for path in filter(None, (self.tracks, self.summary, self.video, self.crops)):
+            if path != STDOUT and not (self.resume_folder or path.is_char_device() or path.is_fifo()):
                 inside = path.is_dir() or path == self.crops
                 self.resume_folder = path / ".resume" if inside else path.with_name(f"{path.name}.resume")
         self._table: Export = _Nowhere()
@@ -113,10 +111,10 @@ class Outputs:
         text_columns = TEXT_COLUMNS if with_text else ()
         with ExitStack() as stack:
             if self.tracks and not self._clip_paths:
-                file = stack.enter_context(growing_file(None if self.tracks == STDOUT else self.tracks))
+                file = stack.enter_context(growing_file(self.tracks))
                 self._table = table_export(self.format, file, TRACK_COLUMNS + text_columns)
             if self.summary:
-                file = stack.enter_context(growing_file(None if self.summary == STDOUT else self.summary))
+                file = stack.enter_context(growing_file(self.summary))
                 crop_columns = tuple(f"{kind}_crop" for kind in CROP_KINDS) if self.crops else ()
                 self._summary = CsvExport(file, SUMMARY_COLUMNS + text_columns + crop_columns)
             yield

@@ -1,6 +1,6 @@
 """A run of `track`: every clip analysed, joined to the one before, and written out in order."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -31,7 +31,7 @@ class CardRun:
     recipe: Recipe
     outputs: Outputs
     workers: Workers
-    window: Callable[[Clip], Sink] | None = None
+    window: Sink | None = None
     known: Mapping[Path, Mapping[int, tuple[Plate, ...]]] | None = None
     """An earlier run's plates, by clip and frame, to use with their ids instead of tracking."""
 
@@ -94,7 +94,7 @@ class CardRun:
                 yield moment
 
         with suppress(_ClipFailedError), job.running(record) as (video, moments), ExitStack() as stack:
-            sinks: list[Sink] = [self.window(self.clips[index])] if self.window else []
+            sinks: list[Sink] = [self.window] if self.window else []
             if video and (path := self.outputs.video_path(index)):
                 sinks.append(AnnotatedVideo(stack.enter_context(write_copy(path, video))))
             self._write(index, record, remembered(moments) if self._many else moments, sinks)

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 
 import cv2
 
-from ..errors import UserError, missing_extra
+from ..errors import UserError, needing_extra
 from ..threads import usable_cores
 
 T = TypeVar("T")
@@ -37,10 +37,9 @@ def decoder_threads() -> int:
     return _this.decoder_threads
 
 
-def report_progress(share_of_clip: float) -> None:
-    """Count one frame."""
+def report_progress(share_of_clip: float, frames: int = 1) -> None:
     if _this.progress is not None:
-        _this.progress[0] += 1  # unlocked: a lost update only nudges the bar
+        _this.progress[0] += frames  # unlocked: a lost update only nudges the bar
         _this.progress[1] += share_of_clip
 
 
@@ -82,10 +81,8 @@ class Workers:
 
     def __enter__(self) -> Self:
         if self._scheduler:
-            try:
+            with needing_extra("--scheduler", "cluster"):
                 from distributed import Client
-            except ImportError:
-                raise missing_extra("--scheduler", "cluster") from None
             try:
                 self._client = Client(self._scheduler, timeout=10, set_as_default=False)
             except (OSError, ValueError) as error:

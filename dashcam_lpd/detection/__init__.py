@@ -21,6 +21,11 @@ def model_path(name: str | Path) -> Path:
     return path
 
 
+def absolute_name(name: str) -> str:
+    """A name for the detector that means the same in any folder, and on any machine that shares the storage."""
+    return name.lower() if name.lower() in KINDS else str(model_path(name).absolute())
+
+
 def load_detector(name: str | Path = "conv") -> Detector:
     """A shipped detector by name, a trained model file, or an OpenCV cascade XML."""
     path = model_path(name).resolve()
@@ -53,7 +58,7 @@ def as_inspector(detector: Detector) -> Inspector:
 class _Rescanner:
     """Inspects a place with any detector, by scanning a small cut-out of it."""
 
-    _WIDTH, _SIDE = 64, 144
+    _WIDTH, _SIDE = 56, 128
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
@@ -66,6 +71,6 @@ class _Rescanner:
         region = Box.around(box.cx, box.cy, self._SIDE * scale, self._SIDE * scale)
         for found, confidence in self._detector.detect(preprocess(resample(luma, region, (self._SIDE, self._SIDE)))):
             placed = found.scaled(scale, scale).moved(region.x, region.y)
-            if placed.overlap(box):
+            if placed.overlap(box) and 0.6 < found.w / self._WIDTH < 1.6:
                 return Detection(placed, confidence)
         return Detection(box, 0.0)

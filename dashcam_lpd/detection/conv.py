@@ -62,7 +62,9 @@ def _peaks(coarse: Network, level: Image, min_score: float) -> list[Detection]:
     rows, columns = np.nonzero(is_peak)
     return [
         _decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
-        for row, column, outputs in zip(rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True)
+        for row, column, outputs in zip(
+            rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True
+        )
     ]
 
 

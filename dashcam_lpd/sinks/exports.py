@@ -86,7 +86,8 @@ class MotExport:
 
     def write(self, rows: Sequence[Row]) -> None:
         self._file.writelines(
-            f"{r['frame'] + 1},{r['track_id']},{r['x'] + 1:.1f},{r['y'] + 1:.1f},{r['w']},{r['h']},{r['confidence']},-1,-1,-1\n"
+            f"{r['frame'] + 1},{r['track_id']},{r['x'] + 1:.1f},{r['y'] + 1:.1f},{r['w']},{r['h']},"
+            f"{r['confidence']},-1,-1,-1\n"
             for r in rows
         )
 
@@ -102,16 +103,12 @@ class CvatExport:
 
 
 def table_export(kind: str, file: TextIO, columns: Sequence[str]) -> Export:
-    return {"csv": CsvExport, "jsonl": JsonLinesExport}[kind](file, columns)
+    return JsonLinesExport(file, columns) if kind == "jsonl" else CsvExport(file, columns)
 
 
 @contextmanager
-def clip_export(kind: str, path: Path | None) -> Iterator[Export]:
-    """One clip's file in a per-clip format. No path means standard output, which only MOT text can take."""
-    if path is None:
-        with open_text(None) as file:
-            yield MotExport(file)
-        return
+def clip_export(kind: str, path: Path) -> Iterator[Export]:
+    """One clip's file in a per-clip format."""
     with whole_file(path) as draft:
         if kind == "mot":
             with open_text(draft) as file:

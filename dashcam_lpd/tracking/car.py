@@ -11,6 +11,7 @@ from ..settings import Settings
 from .kcf import Kcf
 
 _KCF_REFRESH_S = 0.3
+_WELL_SEEN = 5  # hits
 _STEADY_CONFIDENCE = 0.9
 _STEADY_CHECK_S = 0.09
 _STEADY_SURPRISE = 0.15  # plate widths
@@ -67,7 +68,15 @@ class Car:
     @property
     def is_lost(self) -> bool:
         """Out of sight for so long that only a full scan can find it again."""
-        return self.misses > 0 and self.unseen_s > self._settings.max_gap_s
+        return self.misses > 0 and self.unseen_s > self._settings.max_gap_s and not self.is_clinging
+
+    @property
+    def is_clinging(self) -> bool:
+        """Whether KCF alone may keep a well-seen plate: for a while, or for as long as the picture's edge cuts it."""
+        if not self._settings.keep_unconfirmed or self._kcf_failed or self.hits < _WELL_SEEN:
+            return False
+        is_cut = self.box.clipped(*self._hit_luma.shape[::-1]).area < 0.95 * self.box.area
+        return is_cut or self.unseen_s < self._settings.known_ttl_s
 
     @property
     def needs_look(self) -> bool:
@@ -78,7 +87,7 @@ class Car:
     def advance(self, frame: Frame) -> None:
         """Move to the next frame, by velocity and then by KCF."""
         step_s, self._time_s = abs(frame.time_s - self._time_s), frame.time_s
-        if self.is_lost:  # a long extrapolation is a guess, so it slows down
+        if self.misses and self.unseen_s > self._settings.max_gap_s:  # a long extrapolation is a guess, so it slows
             fade = math.exp(-step_s)
             self.velocity, self.growth = (self.velocity[0] * fade, self.velocity[1] * fade), 0.0
         scale = math.exp(self.growth * min(step_s, 0.5))
@@ -87,13 +96,19 @@ class Car:
         self._kcf_failed = found is None
         self.box = found or expected
         self._surprise = math.dist(found[:2], expected[:2]) / expected.w if found else 1.0
+        if found and self.misses and step_s:  # with no hits to learn from, KCF's word on the motion is all there is
+            vx, vy = self.velocity
+            self.velocity = vx + 0.3 * (found.x - expected.x) / step_s, vy + 0.3 * (found.y - expected.y) / step_s
         if not self.is_lost:
             self.sightings[frame.index] = Sighting(self.box, self.confidence, False, confirmed=not self.misses)
 
     def _follow(self, luma: Image, expected: Box) -> Box | None:
         if self._kcf is None:  # started only now, as many a hit is never followed
             self._kcf, self._kcf_s = Kcf(self._hit_luma, self.last_seen), self._hit_s
-        return None if self._kcf.is_spent and self.misses else self._kcf.find(luma, expected)
+        found = self._kcf.find(luma, expected)
+        if found and self._kcf.is_spent:
+            self._kcf, self._kcf_s = Kcf(luma, found), self._time_s
+        return found
 
     def hit(self, frame: Frame, hit: Detection) -> None:
         """The plate was seen: correct the box, and with it KCF, and restore the time to live."""
@@ -102,7 +117,7 @@ class Car:
         error = math.dist((hit.box.cx, hit.box.cy), (self.box.cx, self.box.cy)) / hit.box.w
         self._surprise = max(self._surprise, error)
         stale = abs(frame.time_s - self._kcf_s) > _KCF_REFRESH_S or error > _STEADY_SURPRISE
-        if self._kcf and (stale or self._kcf_failed or self._kcf.is_spent):
+        if stale or self._kcf_failed:
             self._kcf = None
         self._kcf_failed = False
         self.box, self.confidence = hit
@@ -118,14 +133,16 @@ class Car:
             self.sightings[frame.index] = self.sightings[frame.index]._replace(confirmed=False)
 
     def _learn_motion(self, seen: Box) -> None:
-        elapsed_s, before = max(self.unseen_s, 1e-3), self.last_seen
+        elapsed_s, before = max(self.unseen_s, 1 / 120), self.last_seen  # network frames come in bursts
         share = 1.0 if self.hits == 1 else 1 - math.exp(-elapsed_s / 0.1)
         vx, vy = self.velocity
         self.velocity = (
             vx + share * ((seen.cx - before.cx) / elapsed_s - vx),
             vy + share * ((seen.cy - before.cy) / elapsed_s - vy),
         )
-        growth = self.growth + (1 - math.exp(-elapsed_s / 0.4)) * (math.log(seen.w / before.w) / elapsed_s - self.growth)
+        growth = self.growth + (1 - math.exp(-elapsed_s / 0.4)) * (
+            math.log(seen.w / before.w) / elapsed_s - self.growth
+        )
         self.growth = min(max(growth, -1.5), 1.5)
 
     def _close_gap(self, index: int, seen: Box) -> None:
@@ -137,7 +154,10 @@ class Car:
                 share, guess = (between - self.last_hit) / (index - self.last_hit), self.sightings[between]
                 box = self.last_seen.towards(seen, share)
                 if not self.misses:  # KCF held on, and knows of bumps that a straight line does not
-                    cx, cy = guess.box.cx + share * (seen.cx - self.box.cx), guess.box.cy + share * (seen.cy - self.box.cy)
+                    cx, cy = (
+                        guess.box.cx + share * (seen.cx - self.box.cx),
+                        guess.box.cy + share * (seen.cy - self.box.cy),
+                    )
                     box = Box.around(cx, cy, box.w, box.h)
                 self.sightings[between] = Sighting(box, guess.confidence, detected=False)
 

@@ -50,7 +50,9 @@ class CarTracker:
 
         for car in [car for car in self.candidates if car.is_proven]:
             self._promote(frame, car)
-        self._end([car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0])
+        self._end(
+            [car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0 and not car.is_clinging]
+        )
         hold_s = self._settings.hold_back_s
         while self._held and (
             frame.time_s - self._held[0].time_s >= hold_s or len(self._held) * frame.luma.size > _MAX_HELD_PIXELS

@@ -17,11 +17,21 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
 class View:
     """A random look at a picture: `size` pixels round a centre, at about `scale`, turned, sheared and mirrored."""
 
-    def __init__(self, centre: tuple[float, float], scale: float, size: tuple[int, int], rng: Random, mirror: bool = True) -> None:
-        tilt = 2.5 if rng.random() < 0.2 else 1.0
+    def __init__(
+        self,
+        centre: tuple[float, float],
+        scale: float,
+        size: tuple[int, int],
+        rng: Random,
+        mirror: bool = True,
+        skew: float = 1.0,
+    ) -> None:
+        tilt = skew * (2.5 if rng.random() < 0.2 else 1.0)
         angle, shear = rng.gauss(0, 0.04 * tilt), rng.gauss(0, 0.04 * tilt)
         cos, sin = math.cos(angle), math.sin(angle)
-        stretch = np.diag([scale * rng.choice([1, 1, -1 if mirror else 1]), scale * log_uniform(rng, 0.85, 1.3)])
+        stretch = np.diag(
+            [scale * rng.choice([1, 1, -1 if mirror else 1]), scale * log_uniform(rng, 0.85, 1.3) ** skew]
+        )
         self._linear = np.array([[cos, -sin], [sin + shear, cos]]) @ stretch
         self._shift = np.array(size) / 2 - self._linear @ centre
         self._centre, self._scale, self._size = centre, scale, size

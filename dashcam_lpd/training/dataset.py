@@ -1,42 +1,48 @@
 """A folder of labelled pictures."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cached_property
+import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..core import Box, Image
+from ..card.clips import find_sources
 from ..errors import UserError
-from ..images import IMAGE_SUFFIXES, read_image
-from ..tables import read_table
-
-
-@dataclass
-class LabelledImage:
-    path: Path
-    plates: list[Box] = field(default_factory=list)
-    doubtful: list[Box] = field(default_factory=list)
-    """Tiny, cut or uncertain plates: neither positives nor negatives."""
-
-    @cached_property
-    def luma(self) -> Image:
-        return read_image(self.path, grey=True)
+from ..images import IMAGE_SUFFIXES
+from ..progress import progress_bar
+from ..tables import SourceIndex, read_table
+from ..threads import map_on_threads
+from .label_formats import add_foreign_labels
+from .pictures import LabelledImage
 
 
 def load_dataset(folder: Path) -> list[LabelledImage]:
     """Every picture in the folder, in name order. One that has no label holds no plate."""
     if not folder.is_dir():
         raise UserError(f"{folder}: no such folder")
-    images = [LabelledImage(path) for path in sorted(folder.rglob("*")) if path.suffix.lower() in IMAGE_SUFFIXES]
-    by_name = defaultdict(list)
-    for image in images:
-        for name in {image.path.name, image.path.relative_to(folder).as_posix()}:
-            by_name[name.lower()].append(image)
-    for row in read_table(folder / "labels.csv", ["source", *"xywh"]):
-        named = by_name[row.text("source").replace("\\", "/").lower()]
-        if len(named) != 1:
-            raise row.error(f"{len(named) or 'no'} pictures in {folder} are called {row.text('source')!r}")
-        (named[0].plates if row.flag("required", True) else named[0].doubtful).append(row.box())
+    sources = sorted(find_sources([folder], IMAGE_SUFFIXES, "images"), key=lambda source: source.path)
+    images = [LabelledImage(source.path) for source in sources]
+    if table := next((path for path in folder.iterdir() if path.name.lower() == "labels.csv"), None):
+        index = SourceIndex([source.name for source in sources])
+        for row in read_table(table, ["source", *"xywh"]):
+            image = images[index.find(row)]
+            (image.plates if row.flag("required", True) else image.doubtful).append(row.box())
+    else:
+        add_foreign_labels(folder, images)
     if not any(image.plates for image in images):
-        raise UserError(f"{folder}: the labels hold no plate to learn from")
+        raise UserError(f"{folder}: no plate is labelled in a labels.csv, or in YOLO, Pascal VOC or COCO files")
     return images
+
+
+def check_pictures(images: Sequence[LabelledImage]) -> None:
+    """Read every picture now, so that a bad one or a box outside it is named before any training."""
+    with progress_bar("pictures/s") as bar:
+        lumas = map_on_threads(lambda image: image.luma, images)
+        for image, luma in zip(images, bar.track(lumas, len(images), description="reading"), strict=True):
+            for box in image.plates:
+                if box.w < 2 or box.clipped(*luma.shape[::-1]).area < 0.1 * box.area:
+                    place = ", ".join(f"{value:g}" for value in box)
+                    raise UserError(f"{image.path}: the box {place} is not a plate's place in this picture, in pixels")
+
+
+def digest(images: Sequence[LabelledImage]) -> str:
+    facts = [(image.path.name, image.path.stat().st_size, image.plates, image.doubtful) for image in images]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()

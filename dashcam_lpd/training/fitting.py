@@ -2,9 +2,11 @@
 
 import io
 import math
+import shutil
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -14,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..errors import UserError
+from ..errors import Interrupted, UserError
 from ..files import whole_file
 from ..progress import progress_bar
 
@@ -31,6 +33,20 @@ class Schedule:
     """A digest of the training data, so that a checkpoint is never resumed on other data."""
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
+
+
+@contextmanager
+def checkpoint_folder(output: Path) -> Iterator[Path]:
+    """A folder beside the model for its checkpoints. It stays if training is cut short."""
+    folder = output.with_name(f"{output.name}.checkpoint")
+    folder.mkdir(exist_ok=True)
+    foreign = {path for path in folder.iterdir() if not path.name.startswith(("coarse", "fine", "reader"))}
+    try:
+        yield folder
+    except KeyboardInterrupt:
+        raise Interrupted(f"the same command resumes from the checkpoint in {folder}") from None
+    if not foreign:
+        shutil.rmtree(folder)
 
 
 def best_device() -> torch.device:
@@ -77,7 +93,9 @@ def fit(
     if schedule.checkpoint.exists():
         try:
             saved = torch.load(schedule.checkpoint, map_location="cpu", weights_only=True)
-            matches = saved["identity"] == identity
+            matches = saved["identity"] == identity and all(
+                saved["sampler"][n].shape == t.shape for n, t in sampler_state.items()
+            )
         except Exception as error:  # torch.load has no one error for a bad file
             raise UserError(f"{schedule.checkpoint}: not a usable checkpoint; delete it to start afresh") from error
         if not matches:

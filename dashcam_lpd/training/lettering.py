@@ -19,7 +19,7 @@ def _characters(rng: Random, alphabet: str, low: int, high: int) -> str:
 
 def _ink(text: str, rng: Random, weight: int, italic: bool = False) -> Image:
     """White text on black, cut tight."""
-    canvas = np.zeros((48, 28 * len(text) + 16), np.uint8)
+    canvas: Image = np.zeros((48, 28 * len(text) + 16), np.uint8)
     if not italic and rng.random() < 0.2:  # the look of a camera's bitmap font: equal cells, hard pixels
         for place, character in enumerate(text):
             cv2.putText(canvas, character, (2 + 11 * place, 20), (255,), _FONTS[0], 16, weight)

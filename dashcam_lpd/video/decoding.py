@@ -19,7 +19,9 @@ def frame_rate(stream: av.VideoStream) -> float:
 class Decoder:
     """Iterates over (picture, seconds). Afterwards its counters say what was lost."""
 
-    def __init__(self, container: InputContainer, stream: av.VideoStream, options: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, container: InputContainer, stream: av.VideoStream, options: dict[str, str] | None = None
+    ) -> None:
         self._container, self._stream = container, stream
         stream.codec_context.options = DECODER_LIMITS | (options or {})
         self.bad_packets = 0

@@ -17,7 +17,9 @@ from ..limits import MAX_PIXELS, MAX_SIDE, check_size
 
 DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}  # with room for the decoder's own padding
 
-_PLAIN_LUMA = frozenset({"gray", "nv12", "nv21", *(f"yuv{j}{c}p" for j in ("", "j") for c in (411, 420, 422, 440, 444))})
+_PLAIN_LUMA = frozenset(
+    {"gray", "nv12", "nv21", *(f"yuv{j}{c}p" for j in ("", "j") for c in (411, 420, 422, 440, 444))}
+)
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _local = threading.local()
 
@@ -72,14 +74,16 @@ def make_frame(
     decoded: av.VideoFrame,
     index: int,
     time_s: float,
-    pixel_aspect: Fraction | None = None,
     captured_at: datetime | None = None,
+    pixel_aspect: Fraction | None = None,
 ) -> Frame:
     planar = decoded if decoded.format.name in _PLAIN_LUMA else as_yuv420(decoded)
     turns = quarter_turns(decoded)
     aspect = float(pixel_aspect) if pixel_aspect and 1 / 4 <= pixel_aspect <= 4 else 1.0
     luma = turned(plane_pixels(planar.planes[0]), turns)
-    return Frame(index, time_s, luma, partial(to_bgr, decoded), 1 / aspect if turns % 2 else aspect, captured_at, decoded)
+    return Frame(
+        index, time_s, luma, partial(to_bgr, decoded), 1 / aspect if turns % 2 else aspect, captured_at, decoded
+    )
 
 
 def frame_from_array(picture: Image, index: int, time_s: float, captured_at: datetime | None = None) -> Frame:

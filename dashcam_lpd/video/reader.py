@@ -112,7 +112,7 @@ class VideoFile:
         frame = None
         for index, (picture, time_s) in enumerate(self.decoder):
             check_size(self.path, picture.width, picture.height)
-            frame = make_frame(picture, index, time_s, self.stream.sample_aspect_ratio)
+            frame = make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
             yield frame
         if frame is None:
             raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")

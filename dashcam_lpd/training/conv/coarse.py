@@ -15,8 +15,8 @@ from ...core import Box, Image
 from ...detection.conv import ANCHOR, STRIDE
 from ...preprocess import blur, equalisation_table
 from ..augment import log_uniform
-from ..dataset import LabelledImage
 from ..fitting import Schedule, best_device, fit
+from ..pictures import LabelledImage
 from .networks import Coarse, box_loss, encode_box
 from .scenes import Difficulty, Shot, Spot, plate_spots, random_spot, shoot
 

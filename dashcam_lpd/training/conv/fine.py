@@ -15,9 +15,10 @@ from ...core import Box, Detection, Image, Scene
 from ...detection.conv import WINDOW, window_region
 from ...preprocess import preprocess, resample
 from ...progress import progress_bar
+from ...threads import map_on_threads
 from ..augment import log_uniform
-from ..dataset import LabelledImage
 from ..fitting import Schedule, best_device, fit
+from ..pictures import LabelledImage
 from .networks import Fine, box_loss, encode_box
 from .scenes import Difficulty, Shot, Spot, plate_spots, random_spot, shoot
 
@@ -43,18 +44,22 @@ def mine_mistakes(
     images: Sequence[LabelledImage], scan: Callable[[Scene], list[Detection]], scales: Sequence[float]
 ) -> list[Mistake]:
     """What a run-time scanner finds where there is no plate."""
-    mistakes = []
+
+    def mine(image: LabelledImage) -> list[Mistake]:
+        mistakes = []
+        for scale in scales:
+            size = [max(1, round(side * scale)) for side in image.luma.shape[::-1]]
+            luma = cv2.resize(image.luma, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+            for found, score in scan(preprocess(luma))[:30]:
+                box = found.scaled(1 / scale, 1 / scale)
+                # Labellers skip the smallest plates, so a tiny hit may well be right.
+                if box.w >= 14 and _is_background(box, image.plates, image.doubtful):
+                    mistakes.append((Spot(image, box), score))
+        return mistakes
+
     with progress_bar("pictures/s") as bar:
-        for image in bar.track(images, description="mining"):
-            for scale in scales:
-                size = [max(1, round(side * scale)) for side in image.luma.shape[::-1]]
-                luma = cv2.resize(image.luma, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-                for found, score in scan(preprocess(luma))[:30]:
-                    box = found.scaled(1 / scale, 1 / scale)
-                    # Labellers skip the smallest plates, so a tiny hit may well be right.
-                    if box.w >= 14 and _is_background(box, image.plates, image.doubtful):
-                        mistakes.append((Spot(image, box), score))
-    return mistakes
+        found = bar.track(map_on_threads(mine, images), len(images), description="mining")
+        return [mistake for mistakes in found for mistake in mistakes]
 
 
 def _label(shot: Shot, box: Box) -> tuple[float, ...]:
@@ -68,6 +73,10 @@ def _window(spot: Spot, rng: Random, overlay: bool = False) -> tuple[Image, tupl
     """Plates and non-plates get the same range of sizes and misplacement, so that neither is a clue."""
     width = log_uniform(rng, 13, min(max(spot.box.w * 1.5, 18), 76))
     shot = shoot(spot, width, (round(3.6 * width), round(2.6 * width)), rng, overlay=overlay)
+    if rng.random() < 0.05:  # cut by the picture's edge, as a plate is on its way out
+        edge = max(1, round(shot.focus.cx + rng.uniform(0, 0.45) * shot.focus.w))
+        side = shot.luma if rng.random() < 0.5 else shot.luma[:, ::-1]
+        side[:, edge:] = side[:, edge - 1 : edge]
     error = rng.choice([0.03, 0.06, 0.14])
     box = shot.focus.moved(rng.gauss(0, error * width), rng.gauss(0, error * width * 0.7))
     box = box.grown(math.exp(rng.gauss(0, error * 1.5)), 1)

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from ...core import Box, Image
 from ..augment import View, degrade, random_tone, relight
-from ..dataset import LabelledImage
 from ..lettering import add_overlay, repaint_plate
+from ..pictures import LabelledImage
 
 
 @dataclass(frozen=True)

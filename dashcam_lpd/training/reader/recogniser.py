@@ -14,8 +14,8 @@ from ...preprocess import resample
 from ...reading.straighten import straighten
 from ...reading.text import ALPHABET
 from ..augment import View, degrade, log_uniform, random_tone
-from ..dataset import LabelledImage
 from ..fitting import Residual, Schedule, best_device, conv_unit, fit, standardise
+from ..pictures import LabelledImage
 from .rendering import Glyphs, render_plate
 from .teacher import RealPlate
 
@@ -96,7 +96,8 @@ def train_recogniser(
         logits = network(torch.from_numpy(np.stack(crops)[:, None]).to(device))
         classes = torch.tensor([ALPHABET.index(character) + 1 for character in "".join(texts)])
         steps = logits.log_softmax(2).transpose(0, 1).cpu()  # not every accelerator has this loss
-        return functional.ctc_loss(steps, classes, (len(steps),) * len(texts), tuple(map(len, texts)))
+        lengths = torch.tensor([len(text) for text in texts])
+        return functional.ctc_loss(steps, classes, torch.full_like(lengths, len(steps)), lengths)
 
     fit(network, loss_at, schedule)
     return network

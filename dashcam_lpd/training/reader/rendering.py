@@ -18,13 +18,24 @@ Glyphs = dict[str, Image]
 
 _WIDTH = 220
 # A is a letter, 9 a digit and ? either; a space may hold a dash, a dot, a seal or an emblem.
-_LONG = ["AA 999AA", "AA 999 AA", "A AA 9999", "AA A 999", "AA AA 99", "AAA AA 999", "AA99 AAA", "9A9 9999", "9AA 9999",
-         "AA 99999", "AA 9999A", "9999 AAA", "99 AAA 9", "AA 99 AAA", "A 999 AAA", "AAA 999", "AA 9999 AA", "9 AAA 999",
-         "AA 99 AA 9999", "A999AA 99", "??? ????", "???????", "?? ???"]  # fmt: skip
+_LONG = [
+    "AA 999AA", "AA 999 AA", "A AA 9999", "AA A 999", "AA AA 99", "AAA AA 999", "AA99 AAA", "9A9 9999", "9AA 9999",
+    "AA 99999", "AA 9999A", "9999 AAA", "99 AAA 9", "AA 99 AAA", "A 999 AAA", "AAA 999", "AA 9999 AA", "9 AAA 999",
+    "AA 99 AA 9999", "A999AA 99", "??? ????", "???????", "?? ???",
+]  # fmt: skip
 _MEDIUM = ["AAA 9999", "AAA 9999", "AAA 9999", "AAA9A99", "AAA 999", "??? ????"]
-_SHORT = ["9AAA999", "AAA 9999", "AAA 999", "999 AAA", "AA9 A9A", "AA9 A9A", "A99 AAA", "AA 99999", "999 999", "9AA 999",
-          "9999 AA", "??????", "???????", "??? ???", "AAAAAA", "?????", "AAAAAAA", "????"]  # fmt: skip
-_TWO_ROW = [("99 A9", "999 99"), ("AA99", "AAA"), ("AAA", "9999"), ("AA 99", "AA 9999"), ("???", "????"), ("AA", "A 999")]
+_SHORT = [
+    "9AAA999", "AAA 9999", "AAA 999", "999 AAA", "AA9 A9A", "AA9 A9A", "A99 AAA", "AA 99999", "999 999", "9AA 999",
+    "9999 AA", "??????", "???????", "??? ???", "AAAAAA", "?????", "AAAAAAA", "????",
+]  # fmt: skip
+_TWO_ROW = [
+    ("99 A9", "999 99"),
+    ("AA99", "AAA"),
+    ("AAA", "9999"),
+    ("AA 99", "AA 9999"),
+    ("???", "????"),
+    ("AA", "A 999"),
+]
 
 
 def load_fonts(folder: Path) -> list[Glyphs]:
@@ -86,7 +97,12 @@ def _small_print(plate: Image, box: Box, fonts: Sequence[Glyphs], shade: float, 
     """A state's name, a slogan or a dealer: lettering that is not to be read."""
     letters = rng.choice([string.ascii_uppercase, string.ascii_lowercase, ALPHABET]) + "  "
     count = int(np.clip(box.w / box.h * rng.uniform(0.9, 1.6), 1, 16))
-    paint(plate, _line(rng.choice(ALPHABET) + "".join(rng.choices(letters, k=count - 1)), rng.choice(fonts), rng)[0], box, shade)
+    paint(
+        plate,
+        _line(rng.choice(ALPHABET) + "".join(rng.choices(letters, k=count - 1)), rng.choice(fonts), rng)[0],
+        box,
+        shade,
+    )
 
 
 def _emblem(plate: Image, box: Box, rng: Random) -> None:
@@ -125,7 +141,7 @@ def render_plate(fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[
     def part(x: float, y: float, w: float, h: float) -> Box:
         return Box(x, y, w, h).scaled(_WIDTH, height)
 
-    plate = np.full((height, _WIDTH), ink if rng.random() < 0.6 else paper, np.uint8)
+    plate: Image = np.full((height, _WIDTH), ink if rng.random() < 0.6 else paper, np.uint8)
     paint(plate, SOLID, Box(2, 2, _WIDTH - 4, height - 4), paper)
     if rng.random() < (0.65 if style == "short" else 0.25):
         design = cv2.resize(artwork, (_WIDTH, height))
@@ -162,7 +178,9 @@ def render_plate(fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[
             if framed and rng.random() < 0.7:
                 paint(plate, SOLID, part(0, y + 0.03 * (y > 0), 1, room - 0.03), ink)
                 shade = paper
-            _small_print(plate, part(0.5 - width / 2, y + room * 0.22, width, room * rng.uniform(0.35, 0.68)), fonts, shade, rng)
+            _small_print(
+                plate, part(0.5 - width / 2, y + room * 0.22, width, room * rng.uniform(0.35, 0.68)), fonts, shade, rng
+            )
             for x in (0.03, 0.83):
                 if rng.random() < 0.35:  # a tax sticker
                     sticker = part(x, y + room * 0.15, 0.14, room * 0.7)

@@ -14,7 +14,7 @@ from ...errors import UserError
 from ...progress import progress_bar
 from ...reading.straighten import straighten
 from ...reading.text import bare
-from ..dataset import LabelledImage
+from ..pictures import LabelledImage
 
 _MIN_WIDTH = 42
 _MIN_CERTAINTY = 0.8

@@ -1,0 +1,86 @@
+"""The command line: parse, call, print. Heavy imports wait until a command needs them."""
+
+import errno
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import typer
+
+from ..errors import UserError, WindowClosed
+from ..limits import MAX_PIXELS
+from . import measure, redact, report, track, train
+from .output import say
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+_COMMANDS: list[Callable[..., None]] = [
+    track.track,
+    track.detect,
+    track.live,
+    redact.redact,
+    report.report,
+    train.train,
+    measure.evaluate,
+    measure.bench,
+]
+for _command in _COMMANDS:
+    app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    """Find and follow licence plates in dashcam video."""
+    if version:
+        from importlib import metadata
+
+        typer.echo(metadata.version("dashcam-lpd"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 1 for bad input, 2 for bad usage and 130 for an interruption."""
+    command = typer.main.get_command(app)
+    try:
+        with command.make_context("dashcam-lpd", list(arguments)) as context:
+            command.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    except typer.TyperException as error:
+        say(f"error: {' '.join(error.format_message().split())}")
+        return error.exit_code
+    except UserError as error:
+        for line in str(error).splitlines():
+            say(f"error: {line}")
+        return 1
+    except WindowClosed as closed:
+        say("; ".join(filter(None, ["The window was closed", str(closed)])))
+    except KeyboardInterrupt as interrupt:
+        say("; ".join(filter(None, ["Interrupted", str(interrupt)])))
+        return 130
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        return 141
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            say(f"error: {where}the disk is full ({error.strerror}); free some space, then run the same command again")
+        else:
+            say(f"error: {where}{error.strerror or error}")
+        return 1
+    return 0
+
+
+def main() -> None:
+    # The frame loop fills the cores with its own threads. These libraries' idle ones would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

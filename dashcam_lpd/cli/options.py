@@ -1,0 +1,98 @@
+"""Options that several commands share."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import UserError
+from .config import apply_config
+
+if TYPE_CHECKING:
+    from ..card.analysis import Recipe
+    from ..settings import Settings
+
+
+def finite(value: float | None) -> float | None:
+    """NaN passes every range check."""
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter(f"{value} is not a usable number.")
+    return value
+
+
+def parse_size(option: str, text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"\s*(\d{1,5})\s*[xX×]\s*(\d{1,5})\s*", text)):
+        raise UserError(f"{option} {text!r} is not understood: write a width and a height, such as 64x48")
+    return int(sides[1]), int(sides[2])
+
+
+def confidence_option(text: str) -> Any:
+    return typer.Option(min=0, max=1, callback=finite, help=text)
+
+
+Inputs = Annotated[list[Path], typer.Argument(help="Files, or folders to search.", readable=False)]
+Config = Annotated[
+    Path | None, typer.Option(is_eager=True, callback=apply_config, help="A TOML file of settings for these options.")
+]
+DetectorName = Annotated[
+    str, typer.Option("--detector", help="conv, haar, two-level, mct, sobel, snow, a model file or an OpenCV XML.")
+]
+Every = Annotated[int | None, typer.Option(min=1, help="Frames between full scans.", show_default="by frame rate")]
+MinConfidence = Annotated[float | None, confidence_option("How sure a plate's best hits must be for it to get an id.")]
+Ignore = Annotated[
+    list[str] | None, typer.Option(help="A region with no plates: x,y,w,h in pixels or %, or such as bottom:15%.")
+]
+Stream = Annotated[int, typer.Option(min=0, help="Which video stream of a file to use, from 0.")]
+Read = Annotated[bool, typer.Option("--read/--no-read", help="Read each plate's text.")]
+PatternText = Annotated[
+    str | None, typer.Option("--pattern", help="Formats to read, such as AA99AAA: A letter, 9 digit, ? either.")
+]
+ReaderModel = Annotated[Path | None, typer.Option("--reader", help="A reader that you trained.", exists=True)]
+Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Files to run at once.", show_default="one a core")]
+Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler to send the work to.")]
+
+
+def make_recipe(
+    detector: str,
+    *,
+    base: "Settings | None" = None,
+    every: int | None = None,
+    min_confidence: float | None = None,
+    ignore: list[str] | None = None,
+    stream: int = 0,
+    read: bool = False,
+    pattern: str | None = None,
+    reader: Path | None = None,
+    portraits: tuple[str, ...] | None = None,
+) -> "Recipe":
+    """The options as a recipe, with its models loaded and checked."""
+    require_opencv()
+    from ..card.analysis import Recipe
+    from ..detection import absolute_name
+    from ..settings import Region, Settings
+
+    settings = replace(base or Settings(), every=every, ignore=tuple(map(Region.parse, ignore or ())))
+    if min_confidence is not None:
+        settings = replace(settings, min_confidence=min_confidence)
+    read = read or pattern is not None or reader is not None
+    recipe = Recipe(settings, absolute_name(detector), stream, read, pattern, reader and reader.absolute(), portraits)
+    recipe.load()
+    return recipe
+
+
+def require_opencv() -> None:
+    """Say what is wrong with the two ways in which OpenCV's installation is commonly broken."""
+    try:
+        import cv2
+    except ImportError as error:
+        raise UserError(f"OpenCV does not load ({error}); on Debian, install libgl1 and libglib2.0-0") from None
+    if not hasattr(cv2, "TrackerKCF"):
+        from importlib import metadata
+
+        wheels = " ".join(sorted(set(metadata.packages_distributions().get("cv2", []))))
+        raise UserError(
+            f"another OpenCV wheel replaced ours; run pip uninstall {wheels}, then pip install opencv-contrib-python"
+        )

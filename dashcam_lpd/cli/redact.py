@@ -1,0 +1,50 @@
+"""The `redact` command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from . import options as shared
+from .output import conclude, counted, wrote
+
+
+def redact(
+    inputs: shared.Inputs,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The copy; a folder for several inputs.")],
+    style: Annotated[
+        Literal["blur", "mosaic", "fill"], typer.Option(case_sensitive=False, help="How plates are covered.")
+    ] = "blur",
+    mask: Annotated[
+        list[str] | None, typer.Option(help="A fixed region to fill: x,y,w,h in pixels or %, or such as bottom:8%.")
+    ] = None,
+    keep: Annotated[list[int] | None, typer.Option(min=1, help="The id of a plate to leave readable.")] = None,
+    csv: Annotated[Path | None, typer.Option(help="Write the covered boxes here, to review or edit.")] = None,
+    sheet: Annotated[Path | None, typer.Option(help="Write a contact sheet of the plates, still readable.")] = None,
+    tracks: Annotated[Path | None, typer.Option(help="Cover the boxes in this CSV instead of searching.")] = None,
+    detector: shared.DetectorName = "conv",
+    every: shared.Every = None,
+    stream: shared.Stream = 0,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    config: shared.Config = None,
+) -> None:
+    """Cover every plate in clips or images, so that they can be shared. Faces are not covered."""
+    recipe = shared.make_recipe(detector)
+    from ..card.workers import Workers
+    from ..redaction.job import Options
+    from ..redaction.run import redact_files
+    from ..settings import Region
+
+    masks = tuple(map(Region.parse, mask or ()))
+    options = Options(recipe.detector, every, stream, style, masks, tuple(keep or ()), bool(csv), bool(sheet))
+    outcome, dropped = redact_files(
+        inputs, output, options, Workers(jobs, scheduler), tracks=tracks, csv=csv, sheet=sheet
+    )
+    kept = f" and left {', '.join(f'#{track_id}' for track_id in keep)} readable" if keep else ""
+    conclude(
+        outcome,
+        f"Covered {counted(outcome.plates, 'plate')} and look-alikes{kept} in {counted(outcome.frames, 'frame')} of "
+        f"{counted(outcome.files, 'file')} at {outcome.fps:.0f} fps; faces are not covered; "
+        f"dropped {', '.join(dropped)}{wrote([output, csv, sheet])}",
+    )

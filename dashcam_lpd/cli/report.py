@@ -1,0 +1,55 @@
+"""The `report` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import UserError
+from . import options as shared
+from .output import conclude, counted, printable, wrote
+
+
+def report(
+    inputs: Annotated[list[Path], typer.Argument(help="Recordings or folders, or the CSV of a finished run.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder for the page.")] = None,
+    find: Annotated[
+        str | None, typer.Option(help="List the sightings of this text. It forgives look-alikes, and takes ? and *.")
+    ] = None,
+    pattern: shared.PatternText = None,
+    reader: shared.ReaderModel = None,
+    detector: shared.DetectorName = "conv",
+    every: shared.Every = None,
+    min_confidence: shared.MinConfidence = None,
+    ignore: shared.Ignore = None,
+    stream: shared.Stream = 0,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    config: shared.Config = None,
+) -> None:
+    """Read every plate, and write a searchable page of vehicles or search in the terminal."""
+    if output is None and find is None:
+        raise UserError("name a folder for the page with --output, or a plate to look for with --find")
+    recipe = shared.make_recipe(
+        detector,
+        every=every,
+        min_confidence=min_confidence,
+        ignore=ignore,
+        stream=stream,
+        read=True,
+        pattern=pattern,
+        reader=reader,
+    )
+    from ..card.workers import Workers
+    from ..reading.text import folded, searcher
+    from ..report.run import gather
+
+    wanted = searcher(find) if find is not None else None
+    sightings, outcome = gather(inputs, recipe, output, Workers(jobs, scheduler))
+    summary = f"{counted(len(sightings), 'vehicle')}, {sum(bool(seen.text) for seen in sightings):,} read"
+    if wanted:
+        matches = [seen for seen in sightings if seen.text and wanted.match(folded(seen.text))]
+        for seen in matches:
+            typer.echo(printable(seen.describe()))
+        summary += f", {len(matches):,} matching {find!r}"
+    conclude(outcome, summary + wrote([output and output / "index.html"]))

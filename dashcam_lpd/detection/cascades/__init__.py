@@ -1,0 +1,1 @@
+"""The classical cascades, on one scanner."""

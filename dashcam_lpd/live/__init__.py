@@ -1,0 +1,1 @@
+"""Tracking a camera or stream as it happens, with a window."""

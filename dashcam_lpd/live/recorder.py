@@ -1,0 +1,94 @@
+"""Recording live results, so that a power cut loses only the last second."""
+
+import math
+import os
+import queue
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+from ..core import FrameResult
+from ..files import open_text
+from ..sinks.exports import TEXT_COLUMNS, TRACK_COLUMNS, CsvExport, track_row
+from ..sinks.overlay import AnnotatedVideo
+from ..threads import yield_to_others
+from ..video.writer import write_recording
+from .sources import Source
+
+_BACKLOG = 15  # frames
+_SYNC_EVERY_S = 0.5
+
+
+class Recorder:
+    """Files are opened at the first frame, so that a source that never works leaves older ones as they were."""
+
+    def __init__(self, source: Source, csv: Path | None, video: Path | None, with_text: bool) -> None:
+        self._source, self._csv, self._video = source, csv, video
+        self._columns = TRACK_COLUMNS + (TEXT_COLUMNS if with_text else ())
+        self._export: CsvExport | None = None
+        self._files = ExitStack()
+        self._queue: queue.Queue[FrameResult | None] = queue.Queue()
+        self._encoder = threading.Thread(target=self._encode, daemon=True)
+        self._closed = threading.Event()
+        self._error: Exception | None = None
+        self._started = False
+        self._deadline = math.inf
+        self.unrecorded = 0
+        """Frames left out of the video because the encoder was behind. The video keeps its true speed."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._deadline = time.monotonic() + 0.3  # stopping may take a second at most, so a backlog is let go
+        self._files.close()
+        if self._encoder.is_alive():
+            self._queue.put(None)
+            self._encoder.join()
+        if self._error:
+            raise self._error
+
+    def write(self, result: FrameResult) -> None:
+        if not self._started:
+            self._start()
+        if self._error:
+            raise self._error
+        frame = result.frame
+        if self._export and result.plates:
+            place = self._source.name, frame.index, frame.time_s
+            self._export.write([track_row(*place, plate, "", frame.captured_at) for plate in result.plates])
+        if self._video and self._queue.qsize() < _BACKLOG:
+            self._queue.put(result)
+        elif self._video:
+            self.unrecorded += 1
+
+    def _start(self) -> None:
+        self._started = True
+        if self._csv:
+            file = self._files.enter_context(open_text(self._csv))
+            self._export = CsvExport(file, self._columns)
+        if self._video:
+            self._encoder.start()
+        threading.Thread(target=self._sync, daemon=True).start()
+
+    def _encode(self) -> None:
+        assert self._video
+        yield_to_others()
+        try:
+            with write_recording(self._video, self._source.fps) as writer:
+                annotated = AnnotatedVideo(writer)
+                for result in iter(self._queue.get, None):
+                    if time.monotonic() < self._deadline:
+                        annotated.write(result)
+        except Exception as error:  # raised again on the loop's thread
+            self._error = error
+
+    def _sync(self) -> None:
+        while not self._closed.wait(_SYNC_EVERY_S):
+            for path in (self._csv, self._video):
+                if path and path.is_file():
+                    with suppress(OSError), path.open("rb+") as file:
+                        os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""Covering plates so that a clip can be shared."""

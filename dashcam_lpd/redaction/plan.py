@@ -1,0 +1,46 @@
+"""What to cover in each frame of a clip."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..core import Box
+from .cover import padded
+
+
+class Mark(NamedTuple):
+    box: Box
+    confidence: float = 0.0
+    state: str = "interpolated"
+
+
+Track = dict[int, Mark]
+"""By frame."""
+
+
+@dataclass
+class Plan:
+    tracks: dict[int, Track] = field(default_factory=dict)
+    """By id."""
+    times: dict[int, float] = field(default_factory=dict)
+    """When frames were seen to be, by index. The video that is rendered must agree."""
+    frames: int | None = None
+    """How many frames were analysed. None for a user's own boxes, which stand for the whole clip."""
+    is_vouched: bool = True
+    """Whether the plan is known to be this very video's."""
+
+    def fill_gaps(self) -> None:
+        for track in self.tracks.values():
+            for first, last in pairwise(sorted(track)):
+                for index in range(first + 1, last):
+                    track[index] = Mark(track[first].box.towards(track[last].box, (index - first) / (last - first)))
+
+    def covers(self) -> dict[int, list[tuple[int, Box]]]:
+        """For each frame, the id and padded box of everything to cover."""
+        by_frame = defaultdict(list)
+        for track_id, track in self.tracks.items():
+            for index, mark in track.items():
+                neighbours = (track[near].box if near in track else None for near in (index - 1, index + 1))
+                by_frame[index].append((track_id, padded(mark.box, *neighbours)))
+        return by_frame

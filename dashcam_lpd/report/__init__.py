@@ -1,0 +1,1 @@
+"""A page of every vehicle in a run, and searching for one."""

@@ -1,0 +1,1 @@
+"""Set-up, test and benchmark scripts. They are not part of the package."""
