@@ -15,7 +15,7 @@ WRITTEN_LIST = ".dashcam-lpd-files"
 
 def partial_path(path: Path) -> Path:
     """Where `path` is written until it is whole."""
-    return path.with_name(f"{path.name}.partial")
+    return Path(f"{path}.partial")
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from .core import Image
@@ -14,6 +13,8 @@ class Network:
     """One input, one output. It runs on the calling thread: the frame loop's own threads fill the other cores."""
 
     def __init__(self, graph: bytes) -> None:
+        import onnxruntime  # only now, as the classical cascades run without it
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4

@@ -45,7 +45,7 @@ class Settings:
     """Frames from one full scan to the next. None follows the frame rate, at `scans_per_s`."""
     scans_per_s: float = 3.0
     min_confidence: float = 0.9
-    """The mean confidence that a candidate's best hits must reach for it to become a known car."""
+    """The mean confidence that a candidate's last `hits_to_promote` looks must reach for it to become a known car."""
     hits_to_promote: int = 3
     spawn_confidence: float = 0.5
     """The least confidence that starts a candidate."""

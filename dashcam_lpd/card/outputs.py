@@ -33,7 +33,7 @@ def default_output(inputs: Sequence[Path], name: str) -> Path:
         cards = [card for card in cards if not Path.home().is_relative_to(card) and given.is_relative_to(card)]
         is_filed = any(given.relative_to(card).parts[0] in _CARD_FOLDERS for card in cards)
         if (given.is_dir() and here.is_relative_to(given)) or (is_filed and here.is_relative_to(cards[0])):
-            raise UserError("the current folder is among the recordings, which are left untouched; name --csv FILE")
+            raise UserError("the current folder is among the recordings, which are left untouched; name an output")
     one = inputs[0].stem if len(inputs) == 1 and inputs[0].is_file() else ""
     return unused_path(Path(f"{one}.{name}" if one else name))
 

@@ -41,7 +41,7 @@ DetectorName = Annotated[
     str, typer.Option("--detector", help="conv, haar, two-level, mct, sobel, snow, a model file or an OpenCV XML.")
 ]
 Every = Annotated[int | None, typer.Option(min=1, help="Frames between full scans.", show_default="by frame rate")]
-MinConfidence = Annotated[float | None, confidence_option("How sure a plate's best hits must be for it to get an id.")]
+MinConfidence = Annotated[float | None, confidence_option("How sure a run of hits must be to earn an id.")]
 Ignore = Annotated[
     list[str] | None, typer.Option(help="A region with no plates: x,y,w,h in pixels or %, or such as bottom:15%.")
 ]

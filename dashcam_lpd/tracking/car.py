@@ -1,6 +1,7 @@
 """One vehicle's plate, from its first hit to its end."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import cv2
@@ -42,7 +43,7 @@ class Car:
         self.born = self.last_hit = frame.index
         self.sightings = {frame.index: Sighting(*hit, detected=True)}
         self.last_seen = hit.box
-        self._best = [hit.confidence]
+        self._recent = deque([hit.confidence], settings.hits_to_promote)
         self._time_s = self._hit_s = frame.time_s
         self._hit_luma = frame.square_luma
         self._surprise = 1.0
@@ -62,8 +63,10 @@ class Car:
 
     @property
     def is_proven(self) -> bool:
-        needed = self._settings.hits_to_promote
-        return self.hits >= needed and sum(self._best) >= needed * self._settings.min_confidence
+        """Whether its latest looks, misses included, were sure. A sign's best looks are often as good as a plate's."""
+        return sum(self._recent) >= self._settings.hits_to_promote * self._settings.min_confidence and (
+            self.hits >= self._settings.hits_to_promote
+        )
 
     @property
     def is_lost(self) -> bool:
@@ -124,11 +127,12 @@ class Car:
         self.last_seen, self.last_hit = hit.box, frame.index
         self._hit_luma, self._hit_s = frame.square_luma, frame.time_s
         self.hits, self.misses = self.hits + 1, 0
-        self._best = sorted([*self._best, hit.confidence])[-self._settings.hits_to_promote :]
+        self._recent.append(hit.confidence)
         self.sightings[frame.index] = Sighting(*hit, detected=True)
 
     def miss(self, frame: Frame) -> None:
         self.misses += 1
+        self._recent.append(0.0)
         if frame.index in self.sightings:
             self.sightings[frame.index] = self.sightings[frame.index]._replace(confirmed=False)
 

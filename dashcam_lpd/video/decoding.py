@@ -12,7 +12,9 @@ _MAX_BAD_IN_A_ROW = 10_000
 
 
 def frame_rate(stream: av.VideoStream) -> float:
-    rates = (float(rate) for rate in (stream.average_rate, stream.guessed_rate) if rate)
+    # A bare stream has no timestamps, and its "average" is only FFmpeg's default of 25.
+    coded = stream.codec_context.framerate if stream.start_time is None else None
+    rates = (float(rate) for rate in (coded, stream.average_rate, stream.guessed_rate) if rate)
     return next((rate for rate in rates if 0.1 <= rate <= 1000), 30.0)
 
 

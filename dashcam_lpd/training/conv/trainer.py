@@ -19,7 +19,7 @@ from .networks import Fine
 
 STEPS = 36_000
 # Each round of the fine level: its share of the steps, its learning rate, and the scales to mine mistakes at.
-_ROUNDS = ((1 / 9, 2.5e-3, (1.0, 0.6)), (2 / 9, 2e-3, (1.0,)), (6 / 9, 2e-3, (1.3, 0.7)))
+_ROUNDS = ((1 / 9, 2.5e-3, (1.0, 0.6)), (2 / 9, 2e-3, (1.0,)), (6 / 9, 2e-3, (1.25, 0.6)))
 
 
 def train_conv(images: Sequence[LabelledImage], output: Path, steps: int | None, seed: int) -> None:

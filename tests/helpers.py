@@ -1,0 +1,108 @@
+import csv
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import pytest
+
+from dashcam_lpd import Box
+
+ROOT = Path(__file__).resolve().parent.parent
+SAMPLES = ROOT / "sample_videos"
+COMMAND = [sys.executable, "-m", "dashcam_lpd"]
+
+
+def shared_data(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"{name} is real footage, which is not part of the project, and is absent")
+    return path
+
+
+def ffmpeg(*arguments):
+    *options, output = map(str, arguments)
+    quick = ["-preset", "ultrafast"] if output.lower().endswith((".mp4", ".ts")) and "-preset" not in options else []
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *options, *quick, f"file:{output}"], check=True, capture_output=True)
+    return Path(output)
+
+
+def probe(path):
+    command = ["ffprobe", "-v", "error", "-show_streams", "-show_format", "-of", "json", f"file:{path}"]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def decode(path, pixel_format="gray"):
+    with av.open(str(path)) as container:
+        return [frame.to_ndarray(format=pixel_format) for frame in container.decode(video=0)]
+
+
+def frame_times(path):
+    with av.open(str(path)) as container:
+        times = [frame.time for frame in container.decode(video=0)]
+    return [time_s - times[0] for time_s in times]
+
+
+def rows_of(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def box_of(row):
+    return Box(*(float(row[name]) for name in "xywh"))
+
+
+def by_frame(rows):
+    frames = defaultdict(list)
+    for row in rows:
+        frames[int(row["frame"])].append(row)
+    return frames
+
+
+def agreement(rows, expected, min_iou=0.6):
+    """The share of rows, on both sides, that have a twin in the other."""
+    others = by_frame(expected)
+    twins = sum(any(box_of(row).iou(box_of(o)) > min_iou for o in others[int(row["frame"])]) for row in rows)
+    return 2 * twins / (len(rows) + len(expected))
+
+
+def ids_of(rows):
+    return {row["track_id"] for row in rows}
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
+
+
+def line_count(path):
+    return Path(path).read_bytes().count(b"\n") if Path(path).exists() else 0
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def running(*command, **options):
+    process = subprocess.Popen([str(part) for part in command], **{"stderr": subprocess.PIPE, "text": True, **options})
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()

@@ -1,0 +1,331 @@
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from helpers import (
+    COMMAND,
+    agreement,
+    decode,
+    ffmpeg,
+    frame_times,
+    free_port,
+    ids_of,
+    is_listening,
+    line_count,
+    rows_of,
+    running,
+    wait_for,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dashcam_lpd.addresses import without_secrets
+from dashcam_lpd.live.feed import Feed
+from dashcam_lpd.live.sources import Camera, PacedFile
+from dashcam_lpd.sinks.overlay import track_colour
+
+PASSWORD = "hunter2"
+
+
+@pytest.fixture(scope="module")
+def long_clip(clip, tmp_path_factory):
+    """Minutes of one still frame with two plates."""
+    second = ffmpeg(
+        "-i",
+        clip,
+        "-vf",
+        "loop=29:1:0",
+        "-frames:v",
+        "30",
+        "-an",
+        "-crf",
+        "16",
+        "-g",
+        "10",
+        tmp_path_factory.mktemp("l") / "a.mp4",
+    )
+    return ffmpeg("-stream_loop", "200", "-i", second, "-c", "copy", second.with_name("long.mkv"))
+
+
+def test_a_file_plays_at_its_own_pace_with_the_tracks_of_track(lpd, clip):
+    lpd("track", clip, "--csv", "track.csv")
+    before = datetime.now().astimezone()
+    lpd("live", clip, "--no-show", "--csv", "live.csv", "--video", "live.mp4")
+    rows = rows_of("live.csv")
+    shown = {row["frame"] for row in rows}
+    assert agreement(rows, [row for row in rows_of("track.csv") if row["frame"] in shown]) > 0.9
+    assert len(ids_of(rows)) == 2
+    first, last = (datetime.fromisoformat(row["captured_at"]) for row in (rows[0], rows[-1]))
+    assert before <= first
+    assert (last - first).total_seconds() > float(rows[-1]["time_s"]) - float(rows[0]["time_s"]) - 0.3
+    assert frame_times("live.mp4")[-1] == pytest.approx(2, abs=0.6)
+
+
+def test_a_slow_reader_gets_the_newest_frames_and_the_rest_are_counted(clip):
+    feed, taken = Feed(PacedFile(clip, 0), print), []
+    while not feed.is_done:
+        if arrival := feed.take(1):
+            taken.append(arrival.frame.index)
+            time.sleep(0.3)
+    assert taken[-1] == 59
+    assert len(taken) < 30
+    assert feed.dropped == 60 - len(taken)
+
+
+def test_seconds_stops_it_and_a_headless_run_has_a_default_csv(lpd, long_clip):
+    lpd("live", long_clip, "--no-show", "--seconds", "1")
+    assert 0 < float(rows_of("live.csv")[-1]["time_s"]) < 2
+
+
+def test_both_outputs_are_readable_after_sigkill(long_clip):
+    with running(*COMMAND, "live", long_clip, "--no-show", "--csv", "out.csv", "--video", "out.mp4") as process:
+        wait_for(lambda: line_count("out.csv") > 150)
+        process.kill()
+    rows = rows_of("out.csv")
+    assert all(row["captured_at"] for row in rows)
+    assert frame_times("out.mp4")[-1] > float(rows[-1]["time_s"]) / 3
+
+
+@contextmanager
+def mjpeg_server(clip, frames=10_000, stall=False):
+    jpeg = cv2.imencode(".jpg", decode(clip, "bgr24")[0])[1].tobytes()
+    closing = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if "missing" in self.path:
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            with suppress(OSError):
+                for _ in range(frames):
+                    self.wfile.write(
+                        b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
+                    )
+                    if closing.wait(0.05):
+                        break
+            return closing.wait(60 * stall)
+
+        def log_message(self, *_):
+            """Silent, as it would print the address."""
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://admin:{PASSWORD}@127.0.0.1:{server.server_port}"
+        finally:
+            closing.set()
+            server.shutdown()
+
+
+def test_mjpeg_that_drops_is_reconnected_with_new_ids_and_no_password(clip):
+    with (
+        mjpeg_server(clip, frames=30) as address,
+        running(*COMMAND, "live", f"{address}/video?pwd={PASSWORD}", "--no-show", "--csv", "out.csv") as process,
+    ):
+        wait_for(lambda: line_count("out.csv") and "4" in ids_of(rows_of("out.csv")))
+        process.terminate()
+        said = process.communicate(timeout=20)[1]
+    assert process.returncode == 0
+    assert "reconnected" in said
+    assert PASSWORD not in said + Path("out.csv").read_text()
+    old_ids = [int(row["track_id"]) <= 2 for row in rows_of("out.csv")]
+    assert old_ids == sorted(old_ids, reverse=True)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_it_cleanly_while_the_stream_is_stalled(clip, stop):
+    with (
+        mjpeg_server(clip, frames=40, stall=True) as address,
+        running(*COMMAND, "live", address, "--no-show", "--csv", "out.csv", "--video", "out.mp4") as process,
+    ):
+        wait_for(lambda: line_count("out.csv") > 2)
+        time.sleep(2)
+        process.send_signal(stop)
+        said = process.communicate(timeout=20)[1]
+    assert (process.returncode, "2 plates in" in said) == (0, True)
+    assert len(frame_times("out.mp4")) > 3
+
+
+@contextmanager
+def rtsp_camera(port, long_clip):
+    Path("server.yml").write_text(
+        f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths:\n  cam:\n"
+        f"authInternalUsers:\n- user: admin\n  pass: {PASSWORD}\n  permissions: [{{action: publish}}, {{action: read}}]\n"
+    )
+    address = f"rtsp://admin:{PASSWORD}@127.0.0.1:{port}/cam"
+    with Path("server.log").open("w") as log, running("mediamtx", "server.yml", stdout=log) as server:
+        wait_for(lambda: is_listening(port))
+        with running(
+            "ffmpeg",
+            "-nostdin",
+            "-v",
+            "error",
+            "-re",
+            "-i",
+            long_clip,
+            "-c",
+            "copy",
+            "-f",
+            "rtsp",
+            "-rtsp_transport",
+            "tcp",
+            address,
+        ):
+            wait_for(lambda: "publishing" in Path("server.log").read_text())
+            yield server, address
+
+
+@pytest.mark.skipif(not shutil.which("mediamtx") and not os.environ.get("CI"), reason="mediamtx is not on PATH")
+def test_rtsp_survives_a_server_that_is_paused_killed_and_restarted(refused, long_clip):
+    def has_seen(track_id):
+        return lambda: line_count("out.csv") and str(track_id) in ids_of(rows_of("out.csv"))
+
+    port = free_port()
+    with rtsp_camera(port, long_clip) as (server, address):
+        refused("login was refused", "live", address.replace(PASSWORD, "wrong"), "--no-show")
+        with running(*COMMAND, "live", address, "--no-show", "--csv", "out.csv") as process:
+            wait_for(has_seen(2))
+            server.send_signal(signal.SIGSTOP)
+            assert "reconnecting" in process.stderr.readline()
+            server.send_signal(signal.SIGCONT)
+            wait_for(has_seen(4))
+            server.kill()
+            server.wait()
+            with rtsp_camera(port, long_clip):
+                wait_for(has_seen(6))
+                process.terminate()
+                said = process.communicate(timeout=20)[1]
+    assert process.returncode == 0
+    assert "2 reconnections" in said
+    assert PASSWORD not in said + Path("out.csv").read_text()
+
+
+def test_sources_that_cannot_work_are_one_line_without_the_password(lpd, refused, clip):
+    Path("out.csv").write_text("older")
+    refused("no camera at /dev/video97; plug one in", "live", "97", "--no-show")
+    refused("busy, blocked or not a camera", "live", "/dev/null", "--no-show")
+    refused("no such file", "live", "missing.mp4", "--no-show")
+    refused("camera's mode", "live", clip, "--no-show", "--fps", "60")
+    refused("--size 'big'", "live", "--size", "big")
+    for scheme in ("rtsp", "http"):
+        said = lpd(
+            "live", f"{scheme}://admin:{PASSWORD}@127.0.0.1:{free_port()}/x", "--no-show", "--csv", "out.csv", status=1
+        ).err
+        assert ("connection was refused" in said, PASSWORD in said, said.count("\n")) == (True, False, 1)
+    with mjpeg_server(clip) as address:
+        refused("no such stream", "live", f"{address}/missing", "--no-show", "--csv", "out.csv")
+        assert PASSWORD not in lpd("live", "0", address, status=2).err + lpd("track", address, status=1).err
+    assert Path("out.csv").read_text() == "older"
+
+
+def test_the_camera_reader_checks_its_mode_and_gives_frames(clip):
+    """OpenCV's capture reads a file through the same calls as a camera."""
+    assert len([make(0, 0.0, None).size for make in Camera(str(clip), None, None).frames()]) == 59
+    with pytest.raises(Exception, match="no 1920x1080 mode; try --size 640x360"):
+        Camera(str(clip), (1920, 1080), None)
+
+
+@given(st.text("abc@:/?#%& ", max_size=8), st.text("abc@:/?#%&", max_size=8))
+def test_no_password_survives_whatever_it_holds(before, after):
+    assert without_secrets(f"rtsp://admin:{before}{PASSWORD}{after}@cam:554/main") == "rtsp://cam:554/main"
+    for address in (
+        f"http://cam/v.cgi?u=a&p={PASSWORD}{after}",
+        f"rtsp://cam/user=a_password={after}{PASSWORD}_channel=1",
+    ):
+        assert PASSWORD not in without_secrets(address)
+
+
+@pytest.mark.parametrize("setting", [None, ":987"])
+def test_no_display_names_the_way_out(refused, clip, monkeypatch, setting):
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    monkeypatch.setenv("DISPLAY", setting or "")
+    refused("--no-show", "live", clip)
+    refused("leave out --show", "track", clip, "--show")
+
+
+class Desk:
+    def __init__(self, environment):
+        self.environment = environment
+        self.window = wait_for(lambda: self.xdotool("search", "--onlyvisible", "--name", "^dashcam-lpd")).split()[-1]
+        wait_for(lambda: self.count(track_colour(2)) > 300)
+
+    def xdotool(self, *arguments):
+        return subprocess.run(["xdotool", *arguments], env=self.environment, capture_output=True, text=True).stdout
+
+    def press(self, key):
+        self.xdotool("windowactivate", "--sync", self.window, "key", key)
+
+    def screenshot(self):
+        grab = [
+            "ffmpeg",
+            "-v",
+            "error",
+            "-f",
+            "x11grab",
+            "-draw_mouse",
+            "0",
+            "-i",
+            self.environment["DISPLAY"],
+            "-frames:v",
+            "1",
+        ]
+        pixels = subprocess.check_output([*grab, "-f", "rawvideo", "-pix_fmt", "bgr24", "-"])
+        return np.frombuffer(pixels, np.uint8).reshape(1000, 1600, 3)
+
+    def count(self, colour):
+        return int((np.abs(self.screenshot().astype(np.int16) - colour).max(2) < 6).sum())
+
+
+def test_the_window_shows_the_tracks_and_obeys_its_keys(display, clip):
+    panel, alert = (235, 235, 235), (90, 200, 255)
+    with mjpeg_server(clip) as address, running(*COMMAND, "live", address, env=display) as process:
+        desk = Desk(display)
+        assert PASSWORD not in desk.xdotool("getwindowname", desk.window)
+        plain = desk.count(panel)
+        desk.press("h")
+        wait_for(lambda: desk.count(panel) > 2 * plain)
+        desk.press("space")
+        wait_for(lambda: desk.count(alert) > 500)
+        desk.press("s")
+        assert cv2.imread(str(wait_for(lambda: list(Path().glob("snapshot-*.png")))[0])).shape[1] > 1200
+        desk.press("p")
+        wait_for(lambda: (np.ptp(desk.screenshot()[600:700, 700:900], axis=2) == 0).mean() > 0.9)
+        desk.xdotool("windowsize", desk.window, "700", "400")
+        wait_for(lambda: desk.screenshot().any(2).mean() < 0.25)
+        desk.press("q")
+        said = process.communicate(timeout=20)[1]
+    assert (process.returncode, "2 plates in" in said, said.count("\n")) == (0, True, 2)
+
+
+@pytest.mark.parametrize("command", [["live"], ["track", "--show"]])
+def test_a_paused_file_steps_by_one_frame_and_closing_the_window_ends_the_run(display, long_clip, command):
+    table = "out.csv" if command == ["live"] else "out.csv.partial"
+
+    def settled_rows():
+        return wait_for(
+            lambda: (before := line_count(table), time.sleep(0.6), line_count(table) == before)[2] and before
+        )
+
+    with running(*COMMAND, *command, long_clip, "--csv", "out.csv", env=display) as process:
+        desk = Desk(display)
+        desk.press("space")
+        paused = settled_rows()
+        desk.press("n")
+        wait_for(lambda: line_count(table) > paused)
+        assert settled_rows() == paused + 2
+        desk.press("alt+F4")
+        said = process.communicate(timeout=20)[1]
+    assert process.returncode == 0, said
+    assert table in said

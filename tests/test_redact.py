@@ -1,0 +1,250 @@
+import shutil
+import signal
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from helpers import (
+    COMMAND,
+    SAMPLES,
+    box_of,
+    by_frame,
+    decode,
+    ffmpeg,
+    frame_times,
+    probe,
+    rows_of,
+    running,
+    shared_data,
+    wait_for,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dashcam_lpd import Box
+from dashcam_lpd.redaction.cover import STYLES, cover
+from dashcam_lpd.video.canvas import Canvas
+
+
+def detail_left(before, after, box):
+    """The share of the characters' fine detail that is still there."""
+    area = box.grown(0.8, 0.6).slices(*before.shape[::-1])
+    old, new = (crop - cv2.blur(crop, (7, 1)) for crop in (before[area].astype(float), after[area].astype(float)))
+    return (old * new).sum() / ((old * old).sum() + old.size)
+
+
+@pytest.fixture(scope="module")
+def tracked(clip, tmp_path_factory):
+    from dashcam_lpd import cli
+
+    path = tmp_path_factory.mktemp("tracked") / "tracks.csv"
+    assert cli.run(["track", str(clip), "--csv", str(path)]) == 0
+    return path
+
+
+def readable_ids(clip, copy, tracked):
+    before, after = decode(clip), decode(copy)
+    rows = rows_of(tracked)
+    return {
+        r["track_id"] for r in rows if detail_left(before[int(r["frame"])], after[int(r["frame"])], box_of(r)) > 0.25
+    }
+
+
+@pytest.mark.parametrize(("name", "style"), [("day", "blur"), ("night", "mosaic"), ("tunnel", "fill")])
+def test_every_plate_is_covered_in_every_frame_even_half_outside_or_half_hidden(lpd, name, style):
+    said = lpd("redact", SAMPLES / f"{name}.mp4", "--output", "out.mp4", "--style", style)
+    before, after = decode(SAMPLES / f"{name}.mp4"), decode("out.mp4")
+    rows = [row for row in rows_of(SAMPLES / "labels.csv") if row["source"] == f"{name}.mp4" and float(row["w"]) > 8]
+    clear = [r for r in rows if detail_left(before[int(r["frame"])], after[int(r["frame"])], box_of(r)) > 0.25]
+    # A nearer car's own detail stays in the box of a plate that it half hides.
+    assert [row for row in clear if row["required"] == "1" or not 0 < box_of(row).x < 1279 - box_of(row).w] == []
+    assert np.mean([(cv2.absdiff(old, new) > 20).mean() for old, new in zip(before, after, strict=True)]) < 0.025
+    assert "faces are not covered" in said.err
+
+
+def test_a_plate_that_stops_half_outside_stays_covered(lpd, still):
+    slide = "crop=640:360:'min(300+n*8,640)':240"
+    path = ffmpeg(
+        "-loop", "1", "-r", "30", "-i", still, "-t", "5", "-vf", slide, "-pix_fmt", "yuv420p", "-crf", "16", "edge.mp4"
+    )
+    lpd("redact", path, "--output", "out.mp4")
+    [plate] = [
+        box_of(r)
+        for r in rows_of(SAMPLES / "labels.csv")
+        if (r["source"], r["frame"], r["track_id"]) == ("night.mp4", "90", "1")
+    ]
+    visible = plate.moved(-640, -240).clipped(640, 360)
+    assert 0.3 < visible.w / plate.w < 0.9
+    assert (
+        max(detail_left(old, new, visible) for old, new in list(zip(decode(path), decode("out.mp4"), strict=True))[45:])
+        < 0.25
+    )
+
+
+@given(st.integers(12, 600), st.integers(6, 300), st.sampled_from(STYLES))
+def test_a_cover_keeps_nothing_but_a_few_averages_at_any_size(width, height, style):
+    width, height = 6 * (width // 6), 2 * (height // 2)
+    picture = np.random.default_rng(width).integers(0, 256, (height, width, 3), np.uint8)
+    # Mirroring each third changes every character, and no average.
+    other = np.hstack([third[:, ::-1] for third in np.hsplit(picture, 3)])
+    for pixels in (picture, other):
+        cover(Canvas([pixels]), Box(0, 0, width, height), style)
+    assert np.abs(picture.astype(int) - other).max() <= 4
+
+
+def test_the_copy_keeps_timing_sound_and_quality_and_drops_all_else(lpd, clip, still):
+    Path("gps.srt").write_text("1\n00:00:00,000 --> 00:00:02,000\nN51.5007 W0.1246\n")
+    path = ffmpeg(
+        *(
+            "-i",
+            clip,
+            "-i",
+            "gps.srt",
+            "-i",
+            still,
+            "-map",
+            "0:v",
+            "-map",
+            "0:a",
+            "-map",
+            "0:v",
+            "-map",
+            "1",
+            "-map",
+            "2",
+        ),
+        *(
+            "-filter:v:0",
+            "select='lt(n,30)+not(mod(n,3))'",
+            "-fps_mode",
+            "vfr",
+            "-crf",
+            "16",
+            "-c:v:2",
+            "png",
+            "-c:s",
+            "mov_text",
+        ),
+        *(
+            "-disposition:v:2",
+            "attached_pic",
+            "-metadata",
+            "location=+51.5007-000.1246/",
+            "-metadata:s:a",
+            "handler_name=N51.5007",
+        ),
+        "in.mp4",
+    )
+    said = lpd("redact", path, "--output", "out.mp4").err
+    assert all(words in said for words in ("other video streams", "subtitles", "thumbnails", "location"))
+    assert [stream["codec_type"] for stream in probe("out.mp4")["streams"]] == ["video", "audio"]
+    assert b"51.5007" in path.read_bytes()
+    assert b"51.5007" not in Path("out.mp4").read_bytes()
+    assert frame_times("out.mp4") == pytest.approx(frame_times(path), abs=1e-3)
+    assert probe("out.mp4")["streams"][1]["nb_frames"] == probe(path)["streams"][1]["nb_frames"]
+    assert cv2.PSNR(decode(path)[20][:130], decode("out.mp4")[20][:130]) > 38
+
+
+def test_a_gopro_clip_loses_its_data_tracks(lpd):
+    source = shared_data("containers") / "hero5-trimmed.mp4"
+    assert "data streams such as GPS" in lpd("redact", source, "--output", "out.mp4").err
+    old, new = probe(source), probe("out.mp4")
+    assert [stream["codec_type"] for stream in new["streams"]] == ["video", "audio"]
+    assert frame_times("out.mp4") == pytest.approx(frame_times(source), abs=1e-3)
+    assert float(new["streams"][1]["duration"]) == pytest.approx(float(old["streams"][1]["duration"]), abs=0.05)
+    assert b"GPS5" not in Path("out.mp4").read_bytes()
+
+
+def test_keep_takes_the_ids_that_track_gives(lpd, refused, clip, tracked):
+    lpd("redact", clip, "--output", "out.mp4", "--keep", "2")
+    assert readable_ids(clip, "out.mp4", tracked) == {"2"}
+    refused("no plate 99 to keep", "redact", clip, "--output", "other.mp4", "--keep", "99")
+
+
+def test_a_mask_fills_its_region(lpd, refused, clip):
+    lpd("redact", clip, "--output", "out.mp4", "--mask", "bottom:20%")
+    assert all(np.ptp(frame[292:]) < 8 for frame in decode("out.mp4"))
+    refused("outside its 640×360", "redact", clip, "--output", "other.mp4", "--mask", "0,1000,500,80")
+
+
+def test_boxes_edited_in_a_spreadsheet_are_rendered_and_interpolated(lpd, clip, tracked):
+    lpd("redact", clip, "--output", "first.mp4", "--csv", "boxes.csv", "--sheet", "sheet.jpg")
+    assert cv2.imread("sheet.jpg").std() > 20
+    kept = [list(row.values()) for row in rows_of("boxes.csv") if row["track_id"] != "1"]
+    added = [["", "10", "", "50", "100", "20", "60", "20"], ["", "50", "", "50", "300", "60", "60", "20"]]
+    lines = [["Plates to hide"], [name.upper() for name in rows_of("boxes.csv")[0]], *kept, [], *added]
+    text = "\r\n".join(";".join(c if c.endswith(".mp4") else c.replace(".", ",") for c in line) for line in lines)
+    Path("edited.csv").write_text(text, encoding="utf-8-sig")
+    lpd("redact", shutil.copy(clip, "renamed.mp4"), "--output", "out.mp4", "--tracks", "edited.csv", "--style", "fill")
+    assert readable_ids(clip, "out.mp4", tracked) == {"1"}
+    frames = decode("out.mp4")
+    assert frames[30][40:60, 200:260].max() < 35
+    assert frames[5][20:40, 100:160].max() > 35
+
+
+def test_the_csv_of_track_can_be_rendered(lpd, clip, tracked):
+    lpd("redact", clip, "--output", "out.mp4", "--tracks", tracked)
+    assert readable_ids(clip, "out.mp4", tracked) == set()
+
+
+@pytest.mark.parametrize("change", [["-vf", "vflip"], ["-t", "1"], ["-s", "160x90"]])
+def test_tracks_of_another_video_are_refused_even_under_the_same_name(lpd, refused, clip, tracked, change):
+    lpd("redact", clip, "--output", "first.mp4", "--tracks", tracked, "--csv", "boxes.csv")
+    other = ffmpeg("-i", clip, *change, "clip.mp4")
+    for table in (tracked, "boxes.csv"):
+        refused("another video", "redact", other, "--output", "out.mp4", "--tracks", table)
+    assert not list(Path().glob("out.*"))
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("", "another video"),
+        ("clip.mp4,3,,1,1,40,10\n", "track_id is empty"),
+        ("clip.mp4,3,1,1,1,40,10\nclpi.mp4,4,2,1,1,40,10\n", "line 3: the source 'clpi.mp4'"),
+    ],
+)
+def test_a_doubtful_tracks_file_is_refused(refused, clip, rows, words):
+    Path("boxes.csv").write_text(f"source,frame,track_id,x,y,w,h\n{rows}")
+    refused(words, "redact", clip, "--output", "out.mp4", "--tracks", "boxes.csv")
+
+
+def test_a_frame_that_was_not_analysed_is_never_written(refused, clip, monkeypatch):
+    from dashcam_lpd.redaction import job
+
+    def stops_early(*arguments, survey=job.survey):
+        plan = survey(*arguments)
+        del plan.times[59]
+        plan.frames = 59
+        return plan
+
+    monkeypatch.setattr(job, "survey", stops_early)
+    refused("decoded differently", "redact", clip, "--output", "out.mp4")
+    assert not list(Path().iterdir())
+
+
+def test_inputs_are_safe_from_the_output(refused, clip):
+    Path("card").mkdir()
+    shutil.copy(clip, "card/a.mp4")
+    refused("input", "redact", "card/a.mp4", "--output", "card/a.mp4")
+    refused("input", "redact", "card", "--output", "card")
+    assert [path.read_bytes() for path in Path("card").iterdir()] == [clip.read_bytes()]
+
+
+def test_a_folder_of_clips_and_images_resumes_and_leaves_nothing_half_made(lpd, clip, still, tracked):
+    Path("card/sub").mkdir(parents=True)
+    for number in range(6):
+        shutil.copy(clip, f"card/{number}.mp4")
+    shutil.copy(still, "card/sub/photo.png")
+    with running(*COMMAND, "redact", "card", "--output", "safe") as process:
+        wait_for(lambda: list(Path("safe.resume").glob("*.gz")) and list(Path("safe").glob("*.partial")))
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=30)
+    assert not list(Path("safe").glob("*.partial"))
+    assert {len(frame_times(path)) for path in Path("safe").glob("*.mp4")} == {60}
+    assert "resumed" in lpd("redact", "card", "--output", "safe").err
+    assert readable_ids(clip, "safe/5.mp4", tracked) == set()
+    before, after = (cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in (str(still), "safe/sub/photo.png"))
+    plates = by_frame(row for row in rows_of(SAMPLES / "labels.csv") if row["source"] == "night.mp4")[90]
+    assert max(detail_left(before, after, box_of(row)) for row in plates) < 0.1

@@ -1,0 +1,118 @@
+"""The report, from the terminal and in a real browser."""
+
+import os
+import shutil
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from helpers import box_of, ffmpeg, rows_of
+from playwright.sync_api import expect, sync_playwright
+
+from dashcam_lpd import Box, cli
+from dashcam_lpd.report.page import render_page
+from dashcam_lpd.report.sightings import Sighting
+
+HOSTILE = "<img src=x onerror=alert(1)>$style'\".mp4"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    if not path and not os.environ.get("CI"):
+        pytest.skip("no Chromium on PATH or in $CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    page, trouble = browser.new_page(), []
+    page.on("pageerror", trouble.append)
+    page.on("dialog", trouble.append)
+    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+    yield page
+    page.close()
+    assert not trouble
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, clip):
+    """The same cars in two clips, one of them in a codec that browsers cannot play; tracked, and then reported."""
+    folder = tmp_path_factory.mktemp("run")
+    (folder / "card").mkdir()
+    shutil.copy(clip, folder / "card" / HOSTILE)
+    ffmpeg("-i", clip, "-c:v", "mjpeg", "-q:v", "2", folder / "card/2024_0501_123000_0001R.AVI")
+    assert cli.run(["track", str(folder / "card"), "--csv", str(folder / "tracks.csv"), "--read", "--jobs", "1"]) == 0
+    assert cli.run(["report", str(folder / "card"), "--output", str(folder / "report"), "--jobs", "1"]) == 0
+    return folder
+
+
+def test_sightings_are_grouped_searched_and_shown_with_their_box(page, run):
+    page.goto((run / "report/index.html").as_uri())
+    expect(page.locator("#count")).to_contain_text("4 sightings")
+    page.fill("#search", "en-B5?*v")
+    expect(page.locator("#count")).to_have_text("1 vehicle, 2 sightings")
+    expect(page.locator("article .text")).to_have_text("EN853KV")
+    expect(page.locator("article")).to_contain_text(HOSTILE)
+    page.get_by_text("2024-05-01 12:30:00 for 2.0 s").click()
+    expect(page.locator("#scene img")).to_have_js_property("naturalWidth", 640)
+    scene, drawn = (Box(*page.locator(name).bounding_box().values()) for name in ("#scene img", "#box"))
+    drawn = drawn.moved(-scene.x, -scene.y).scaled(640 / scene.w, 360 / scene.h)
+    assert max(drawn.iou(box_of(row)) for row in rows_of(run / "tracks.csv") if row["text"] == "EN853KV") > 0.95
+    page.keyboard.press("Escape")
+    page.fill("#search", "XXXX")
+    expect(page.locator("article")).to_have_count(0)
+
+
+def test_the_page_fits_a_phone(page, run):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((run / "report/index.html").as_uri())
+    expect(page.locator("article .plate").first).not_to_have_js_property("naturalWidth", 0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_ten_thousand_vehicles_are_drawn_a_page_at_a_time_and_text_stays_text(page):
+    def sighting(number, text):
+        path, at = Path(f"{number // 50}.mp4"), datetime(2024, 5, 1) + timedelta(seconds=6 * number)
+        return Sighting(number, text, 0.9, ["front", "rear"][number % 2], path, 1, at, 2, (path, 1, Box(0, 0, 1, 1)))
+
+    hostile = "</script><script>alert(1)</script>"
+    Path("index.html").write_text(
+        render_page([sighting(0, hostile), *(sighting(n, f"K{n:05}") for n in range(1, 10_000))]), "utf-8"
+    )
+    page.goto(Path("index.html").absolute().as_uri())
+    expect(page.locator("#count")).to_have_text("10,000 vehicles, 10,000 sightings")
+    expect(page.locator("article .text").first).to_have_text(hostile)
+    page.click("#more")
+    expect(page.locator("article")).to_have_count(120)
+    page.select_option("#camera", "rear")
+    page.locator("#timeline button").last.click()
+    expect(page.locator("#count")).to_have_text("84 vehicles, 84 sightings")
+    page.fill("#search", "KO9999")
+    expect(page.locator("article .text")).to_have_text("K09999")
+
+
+def test_a_finished_run_gives_the_same_page_without_tracking_again(lpd, run, monkeypatch):
+    monkeypatch.delattr("dashcam_lpd.card.analysis.track_frames")
+    lpd("report", run / "tracks.csv", "--output", "again", "--jobs", "1")
+    pictures = [{path.name for path in (folder / "pictures").iterdir()} for folder in (Path("again"), run / "report")]
+    assert pictures[0] == pictures[1]
+    assert len(pictures[0]) == 12
+    assert Path("again/index.html").read_text("utf-8").count("EN853KV") == 2
+
+
+def test_find_lists_the_same_sightings_from_recordings_and_from_a_run(lpd, run):
+    found = lpd("report", run / "tracks.csv", "--find", "enb53*").out
+    assert [line.split()[0] for line in found.splitlines()] == ["EN853KV"] * 2
+    assert "2024-05-01 12:30:00  rear" in found
+    assert lpd("report", run / "card", "--find", "enb53*", "--jobs", "1").out == found
+    assert lpd("report", run / "tracks.csv", "--find", "XXXX").out == ""
+
+
+def test_a_users_own_page_is_not_replaced(refused, clip):
+    Path("site").mkdir()
+    Path("site/index.html").write_text("mine")
+    refused("there already", "report", clip, "--output", "site")
+    refused("--output", "report", clip)
+    assert Path("site/index.html").read_text() == "mine"

@@ -1,0 +1,163 @@
+"""Scripted lives of cars. The plates are painted, so KCF is the real one; the script plays the detector."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dashcam_lpd import Box, Detection, Region, Settings
+from dashcam_lpd.core import Frame
+from dashcam_lpd.tracking.kcf import Kcf
+from dashcam_lpd.tracking.matching import match, similar_pairs, similarity
+from dashcam_lpd.tracking.tracker import CarTracker
+
+SIZE = (640, 360)
+
+
+def paint(plates):
+    picture = np.full(SIZE[::-1], 90, np.uint8)
+    for name, box in plates.items():
+        texture = np.random.default_rng(ord(name)).integers(0, 256, (8, 12), np.uint8).repeat(6, 0).repeat(6, 1)
+        x, y = round(box.cx) - 36, round(box.cy) - 24
+        area = picture[Box(x, y, 72, 48).slices(*SIZE)]
+        area[:] = texture[max(0, -y) :, max(0, -x) :][: area.shape[0], : area.shape[1]]
+    return picture
+
+
+class Script:
+    def __init__(self, plates_at, confidence=lambda index: 0.99):
+        self.plates_at, self.confidence, self.indices = plates_at, confidence, {}
+
+    def inspect(self, luma, boxes):
+        index = self.indices[id(luma)]
+        near = [[plate for plate in self.plates_at(index).values() if similarity(plate, box)] for box in boxes]
+        return [
+            Detection(max(plates, key=box.iou), self.confidence(index)) if plates else Detection(box, 0.0)
+            for box, plates in zip(boxes, near, strict=True)
+        ]
+
+    def play(self, indices, every=10, ghosts=lambda index: [], **settings):
+        tracker, results = CarTracker(self, Settings(**settings)), []
+        for index in indices:
+            plates = self.plates_at(index)
+            frame = Frame(index, index / 30, paint(plates), None)
+            self.indices[id(frame.luma)] = index
+            hits = [Detection(box, self.confidence(index)) for box in plates.values()] if index % every == 0 else []
+            results += tracker.update(frame, hits + ghosts(index))
+        return {result.frame.index: result for result in results + tracker.finish()}
+
+
+def plate(x, y=150):
+    return Box(x, y, 48, 14)
+
+
+def ids(results):
+    return {index: [plate.track_id for plate in result.plates] for index, result in results.items()}
+
+
+def test_a_candidate_gets_its_id_at_the_third_hit():
+    results = Script(lambda i: {"a": plate(100 + i)}).play(range(6), hold_back_s=0, hits_to_promote=3)
+    assert ids(results) == {0: [], 1: [], 2: [1], 3: [1], 4: [1], 5: [1]}
+    assert [len(results[index].candidates) for index in range(4)] == [1, 1, 0, 0]
+
+
+def test_hindsight_gives_a_car_the_frames_before_the_scan_that_found_it():
+    results = Script(lambda i: {"a": plate(100 + 2 * i)} if i >= 3 else {}).play(range(30))
+    assert ids(results) == {index: [1] * (index >= 3) for index in range(30)}
+
+
+def test_kcf_carries_a_swerving_plate_between_hits():
+    def plates_at(index):
+        return {"a": plate(200 + 30 * np.sin(index / 8), 150 + 6 * np.sin(index / 3))}
+
+    results = Script(plates_at).play(range(60))
+    assert {result.plates[0].state for result in results.values()} == {"detected", "tracked"}
+    assert min(result.plates[0].box.iou(plates_at(index)["a"]) for index, result in results.items()) > 0.65
+
+
+def test_a_false_hit_dies_and_uses_up_no_id():
+    script = Script(lambda i: {"a": plate(100)} if i >= 20 else {})
+    results = script.play(range(40), ghosts=lambda i: [Detection(plate(400), 0.99)] * (i == 0))
+    assert ids(results) == {index: [1] * (index >= 20) for index in range(40)}
+
+
+def test_a_doubtful_thing_never_gets_an_id_however_long_it_stays():
+    results = Script(lambda i: {"a": plate(100)}, confidence=lambda i: 0.97 if i % 9 == 0 else 0.55).play(range(90))
+    assert not any(result.plates for result in results.values())
+
+
+def test_a_flicker_is_bridged():
+    results = Script(lambda i: {} if 20 <= i < 26 else {"a": plate(100 + 2 * i)}).play(range(40))
+    assert all(found == [1] for found in ids(results).values())
+    assert results[23].plates[0].state == "tracked"
+    assert results[23].plates[0].box.iou(plate(146)) > 0.9
+
+
+@pytest.mark.parametrize(("hidden", "comes_back_as", "second_id"), [(35, "a", 1), (100, "a", 2), (35, "b", 2)])
+def test_a_hidden_car_keeps_its_id_for_a_while_and_no_other_takes_it(hidden, comes_back_as, second_id):
+    def plates_at(index):
+        return (
+            {"a": plate(100 + index)}
+            if index < 20
+            else {comes_back_as: plate(100 + index)}
+            if index >= 20 + hidden
+            else {}
+        )
+
+    found = ids(Script(plates_at).play(range(50 + hidden)))
+    assert found[19] == [1]
+    assert not any(found[index] for index in range(23, 20 + hidden))
+    assert all(found[index] == [second_id] for index in range(20 + hidden, 50 + hidden))
+
+
+def test_crossing_plates_keep_their_ids():
+    def plates_at(index):
+        far, near = plate(100 + 6 * index), plate(500 - 6 * index, 156)
+        return {"b": near} if abs(far.x - near.x) < 50 else {"a": far, "b": near}
+
+    results = Script(plates_at).play(range(70))
+    for name in "ab":
+        owners = {p.track_id for i in (0, 20, 50, 69) for p in results[i].plates if p.box.iou(plates_at(i)[name]) > 0.5}
+        assert len(owners) == 1
+    assert {track_id for found in ids(results).values() for track_id in found} == {1, 2}
+
+
+def test_a_track_ends_when_its_plate_leaves_the_frame():
+    results = Script(lambda i: {"a": plate(501 + 5 * i)}).play(range(60))
+    assert [index for index, found in ids(results).items() if found] == list(range(24))  # until over half is out
+    assert all(p.box.x + p.box.w <= SIZE[0] for result in results.values() for p in result.plates)
+
+
+def test_uneven_gaps_between_frames_cost_no_id():
+    indices = np.cumsum([0, *np.random.default_rng(0).integers(1, 6, 25)]).tolist()
+    results = Script(lambda i: {"a": plate(60 + 4 * i)}).play(indices, hold_back_s=0)
+    assert all(found == [1] for found in list(ids(results).values())[5:])
+
+
+def test_an_ignored_region_starts_no_track():
+    script = Script(lambda i: {"a": plate(100), "b": plate(300, 320)})
+    results = script.play(range(20), ignore=(Region.parse("bottom:20%"),))
+    assert {round(p.box.y) for result in results.values() for p in result.plates} == {150}
+
+
+def test_kcf_finds_a_shift_and_fails_on_a_blank():
+    kcf = Kcf(paint({"a": plate(200)}), plate(200))
+    assert kcf.find(paint({"a": plate(216, 142)}), plate(200))[:2] == pytest.approx((216, 142), abs=2.7)
+    assert kcf.find(paint({}), plate(216, 142)) is None
+
+
+boxes = st.builds(Box, st.floats(-300, 900), st.floats(-300, 900), st.floats(10, 400), st.floats(4, 200))
+
+
+@given(st.lists(boxes, max_size=80), st.lists(boxes, max_size=30))
+def test_the_quadtree_finds_the_same_pairs_as_brute_force(cars, hits):
+    hits = hits + [car.moved(3, 2) for car in cars[::3]]
+    every_pair = [(similarity(car, hit), i, j) for i, car in enumerate(cars) for j, hit in enumerate(hits)]
+    assert sorted(similar_pairs(cars, hits)) == sorted(pair for pair in every_pair if pair[0])
+    matched = match(cars, hits)
+    assert len(set(matched.values())) == len(matched)
+    assert not any(score and i not in matched and j not in matched.values() for score, i, j in every_pair)
+
+
+def test_hundreds_of_identical_boxes_off_the_picture_are_matched():
+    assert len(match([Box(-500, -500, 60, 20)] * 200, [Box(-500, -500, 60, 20)] * 200)) == 200
