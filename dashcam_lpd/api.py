@@ -54,7 +54,7 @@ class PlateTracker:
     ) -> None:
         if not fps > 0:
             raise UserError(f"fps must be above 0, not {fps}")
-        self._fps, self._every = fps, settings.scan_interval(fps)
+        self._fps, self._every, self._least = fps, settings.scan_interval(fps), settings.least_new
         self._detector = detector or load_detector()
         self._tracker = CarTracker(as_inspector(self._detector), replace(settings, hold_back_s=0))
         self._texts = TrackReader(reader, settings.known_ttl_s + 1) if reader else None
@@ -67,6 +67,8 @@ class PlateTracker:
         if not time_s > self._time_s:
             raise UserError(f"time_s must keep rising, but {time_s} follows {self._time_s}")
         frame = frame_from_array(picture, self._index, time_s)
-        [result] = self._tracker.update(frame, scan(frame, self._detector) if frame.index % self._every == 0 else [])
+        [result] = self._tracker.update(
+            frame, scan(frame, self._detector, self._least) if frame.index % self._every == 0 else []
+        )
         self._index, self._time_s = self._index + 1, time_s
         return self._texts.annotate(result) if self._texts else result

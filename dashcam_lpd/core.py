@@ -93,6 +93,8 @@ class Scene:
     """The luma after Gaussian blur and histogram equalisation."""
     bgr: Callable[[], Image] | None = None
     """Colour costs a conversion, so it is made only on request. None for a grey picture."""
+    min_confidence: float = 0.0
+    """The caller has no use for hits below this, which a detector may use to save work."""
 
 
 class Detector(Protocol):

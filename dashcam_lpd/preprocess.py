@@ -30,25 +30,26 @@ def equalisation_table(luma: Image) -> Image:
     return np.rint(127.5 * (stretch + (counts.cumsum() - counts / 2) / counts.sum())).astype(np.uint8)
 
 
-def preprocess(luma: Image, bgr: Callable[[], Image] | None = None) -> Scene:
+def preprocess(luma: Image, bgr: Callable[[], Image] | None = None, min_confidence: float = 0.0) -> Scene:
     blurred = blur(luma)
-    return Scene(luma, cv2.LUT(blurred, equalisation_table(luma), dst=blurred), bgr)
+    return Scene(luma, cv2.LUT(blurred, equalisation_table(luma), dst=blurred), bgr, min_confidence)
+
+
+def halved(picture: Image) -> Image:
+    even = picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2]
+    return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def resample(picture: Image, region: Box, size: tuple[int, int]) -> Image:
     """The region at `size` (width, height), to sub-pixel accuracy. Beyond the picture, its edge is repeated."""
     step_x, step_y = region.w / size[0], region.h / size[1]
     x, y = region.x, region.y
-    shrink = int(min(step_x, step_y))
-    if shrink >= 2:  # interpolation alone would alias
+    if min(step_x, step_y) >= 2:  # interpolation alone would alias; halving is by far OpenCV's fastest way to shrink
         part = picture[region.slices(picture.shape[1], picture.shape[0])]
-        rows, columns = part.shape[0] // shrink, part.shape[1] // shrink
-        if rows and columns:
-            picture = cv2.resize(
-                part[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA
-            )
-            x, y = (x - int(max(x, 0))) / shrink, (y - int(max(y, 0))) / shrink
-            step_x, step_y = step_x / shrink, step_y / shrink
+        if part.size:
+            picture, x, y = part, x - int(max(x, 0)), y - int(max(y, 0))
+        while min(step_x, step_y) >= 2 and part.size and min(picture.shape[:2]) >= 2:
+            picture, x, y, step_x, step_y = halved(picture), x / 2, y / 2, step_x / 2, step_y / 2
     to_source = np.array([[step_x, 0, x + step_x / 2 - 0.5], [0, step_y, y + step_y / 2 - 0.5]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(picture, to_source, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

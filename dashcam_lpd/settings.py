@@ -68,6 +68,10 @@ class Settings:
         if not 0 <= self.min_confidence <= 1:
             raise UserError(f"min_confidence must be from 0 to 1, not {self.min_confidence}")
 
+    @property
+    def least_new(self) -> float:
+        return min(self.spawn_confidence, self.min_confidence)
+
     def scan_interval(self, fps: float) -> int:
         return self.every or max(1, round(fps / self.scans_per_s))
 

@@ -17,9 +17,12 @@ def usable_cores() -> int:
 
 
 def yield_to_others() -> None:
-    """Lower this thread's priority. Only Linux can do that for one thread alone."""
+    """Lower this thread's priority a little; more would starve it on a busy machine.
+
+    Only Linux can do that for one thread alone.
+    """
     if sys.platform == "linux":
-        os.nice(10)
+        os.nice(3)
 
 
 def run_ahead(items: Iterator[T], depth: int) -> Generator[T]:

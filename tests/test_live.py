@@ -241,7 +241,7 @@ def test_the_camera_reader_checks_its_mode_and_gives_frames(clip):
 def test_no_password_survives_whatever_it_holds(before, after):
     assert without_secrets(f"rtsp://admin:{before}{PASSWORD}{after}@cam:554/main") == "rtsp://cam:554/main"
     for address in (
-        f"http://cam/v.cgi?u=a&p={PASSWORD}{after}",
+        f"http://cam/v.cgi?u=a&p={after}{PASSWORD}",
         f"rtsp://cam/user=a_password={after}{PASSWORD}_channel=1",
     ):
         assert PASSWORD not in without_secrets(address)

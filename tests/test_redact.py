@@ -188,7 +188,7 @@ def test_the_csv_of_track_can_be_rendered(lpd, clip, tracked):
     assert readable_ids(clip, "out.mp4", tracked) == set()
 
 
-@pytest.mark.parametrize("change", [["-vf", "vflip"], ["-t", "1"], ["-s", "160x90"]])
+@pytest.mark.parametrize("change", [["-vf", "hflip,vflip"], ["-t", "1"], ["-s", "160x90"]])
 def test_tracks_of_another_video_are_refused_even_under_the_same_name(lpd, refused, clip, tracked, change):
     lpd("redact", clip, "--output", "first.mp4", "--tracks", tracked, "--csv", "boxes.csv")
     other = ffmpeg("-i", clip, *change, "clip.mp4")

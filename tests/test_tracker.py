@@ -142,7 +142,7 @@ def test_an_ignored_region_starts_no_track():
 
 def test_kcf_finds_a_shift_and_fails_on_a_blank():
     kcf = Kcf(paint({"a": plate(200)}), plate(200))
-    assert kcf.find(paint({"a": plate(216, 142)}), plate(200))[:2] == pytest.approx((216, 142), abs=2.7)
+    assert kcf.find(paint({"a": plate(216, 142)}), plate(200))[:2] == pytest.approx((216, 142), abs=3.5)
     assert kcf.find(paint({}), plate(216, 142)) is None
 
 

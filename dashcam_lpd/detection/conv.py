@@ -89,11 +89,14 @@ class ConvDetector:
         return cls(coarse, Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, 5)))
 
     def detect(self, scene: Scene) -> list[Detection]:
-        first = self.inspect(scene.luma, [box for box, _ in propose(self._coarse, scene.equalised)])
+        # Weak proposals are most of the fine level's work, and seldom turn into confident hits.
+        proposals = propose(self._coarse, scene.equalised, _MIN_PROPOSAL + 0.35 * min(scene.min_confidence, 0.5))
+        first = self.inspect(scene.luma, [box for box, _ in proposals])
         # A second look, now centred on the plate, is surer than the first.
-        likely = keep_best([hit for hit in first if hit.confidence >= _MIN_CONFIDENCE])
+        least = max(_MIN_CONFIDENCE, scene.min_confidence / 2)
+        likely = keep_best([hit for hit in first if hit.confidence >= least])
         second = self.inspect(scene.luma, [box for box, _ in likely])
-        return keep_best([hit for hit in second if hit.confidence >= _MIN_CONFIDENCE])
+        return keep_best([hit for hit in second if hit.confidence >= least])
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
         hits = []

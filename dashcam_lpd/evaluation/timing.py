@@ -37,7 +37,7 @@ class _Stopwatch:
 
 def time_clip(path: Path, recipe: Recipe) -> dict[str, float]:
     start = time.perf_counter()
-    with VideoFile(path) as video:
+    with VideoFile(path, exact=True) as video:
         frames = sum(1 for _ in video.frames())
     decode_s = time.perf_counter() - start
 

@@ -62,7 +62,7 @@ class _BackgroundScanner:
 
     def start_if_due(self, frame: Frame, every: int) -> None:
         if not self._running and frame.index - self._last_index >= every:
-            self._running, self._last_index = self._pool.submit(scan, frame, self._detector), frame.index
+            self._running, self._last_index = self._pool.submit(scan, frame, self._detector, self._least), frame.index
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)
@@ -77,7 +77,7 @@ def run_live(
     texts = TrackReader(reader, settings.known_ttl_s + 1) if reader else None
     outcome, connection, deadline, arrived = LiveOutcome(), 1, math.inf, math.inf
     with (
-        closing(_BackgroundScanner(detector, settings.hit_confidence)) as scanner,
+        closing(_BackgroundScanner(detector, settings.least_new)) as scanner,
         closing(Feed(source, say)) as feed,
         suppress(KeyboardInterrupt, WindowClosed),
     ):

@@ -95,7 +95,7 @@ class RedactionJob:
             with self._open() as video:
                 plan = survey(video, load_detector(self.options.detector), self.options.every)
         painter = _Painter(self, plan)
-        with self._open() as video, write_copy(self.output, video) as writer:
+        with self._open(exact=True) as video, write_copy(self.output, video) as writer:
             for frame in video.frames():
                 canvas = Canvas.of(frame)
                 painter.paint(frame, canvas)
@@ -107,8 +107,8 @@ class RedactionJob:
             result.dropped, result.notes = _dropped(video), video.notes
         return result
 
-    def _open(self) -> VideoFile:
-        return VideoFile(self.path, self.options.stream, threads=decoder_threads())
+    def _open(self, exact: bool = False) -> VideoFile:
+        return VideoFile(self.path, self.options.stream, threads=decoder_threads(), exact=exact)
 
     def _stamp(self) -> tuple[int, int] | None:
         return (self.path.stat().st_size, self.path.stat().st_mtime_ns) if self.path.exists() else None

@@ -1,17 +1,16 @@
 """The first pass: finding every plate in a clip, faint ones too.
 
-Two trackers share the scans. One has the defaults, so that ids are those that `track` gives. The other is eager: it
-takes weak hits, and follows a plate on after the last of them.
+There are two trackers. One has the defaults, so that ids are those that `track` gives. The other is eager: it
+has scans of its own as well, takes weak hits, and follows a plate on after the last of them.
 """
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import replace
 
 from ..card.workers import report_progress
-from ..core import Box, Detector, FrameResult
+from ..core import Box, Detection, Detector, Frame, FrameResult
 from ..detection import as_inspector
 from ..pipeline import scan
 from ..settings import Settings
@@ -22,7 +21,6 @@ from ..video.reader import VideoFile
 from .plan import Mark, Plan, Track
 
 _EAGER = Settings(
-    scans_per_s=6,
     min_confidence=0.4,
     hits_to_promote=2,
     spawn_confidence=0.3,
@@ -54,18 +52,21 @@ class _Gathered:
 
 
 def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
-    usual, eager = Settings(every=every), replace(_EAGER, every=every)
-    usual_every, eager_every = usual.scan_interval(video.fps), eager.scan_interval(video.fps)
+    usual, eager = Settings(every=every), _EAGER
+    interval = usual.scan_interval(video.fps)
     usual_tracker, eager_tracker = (CarTracker(as_inspector(detector), settings) for settings in (usual, eager))
     sure, faint, plan = _Gathered(), _Gathered(), Plan()
-    scanned = (
-        (frame, scan(frame, detector) if frame.index % usual_every % eager_every == 0 else [])
-        for frame in video.frames()
-    )
-    with closing(run_ahead(scanned, 6)) as ahead:
-        for frame, hits in ahead:
+
+    def scans(frame: Frame) -> tuple[Frame, list[Detection], list[Detection]]:
+        usual_hits = scan(frame, detector, usual.least_new) if frame.index % interval == 0 else []
+        # Out of step, so that the two see different frames. The first frame may be the only one.
+        is_due = frame.index % interval == interval // 2 or frame.index == 0
+        return frame, usual_hits, scan(frame, detector, eager.least_new) if is_due else usual_hits
+
+    with closing(run_ahead(map(scans, video.frames()), 6)) as ahead:
+        for frame, usual_hits, hits in ahead:
             plan.times[frame.index] = frame.time_s
-            sure.add(usual_tracker.update(frame, hits if frame.index % usual_every == 0 else []))
+            sure.add(usual_tracker.update(frame, usual_hits))
             faint.add(eager_tracker.update(frame, hits))
             report_progress(0.4 / (video.expected_frames or math.inf), frames=0)
     sure.add(usual_tracker.finish())

@@ -53,7 +53,7 @@ class TruePlate(NamedTuple):
     text: str
 
 
-class _Film:
+class Film:
     def __init__(self, script: Script) -> None:
         self._script, self._scenery = script, Scenery(script.setting, script.size)
         self._roadside = self._scenery.roadside(script.seconds * _SPEED + _FURTHEST)
@@ -191,7 +191,7 @@ class _Film:
 
 
 def frames(script: Script) -> Iterator[tuple[Image, list[TruePlate]]]:
-    film = _Film(script)
+    film = Film(script)
     return (film.frame(index / script.fps) for index in range(round(script.seconds * script.fps)))
 
 

@@ -14,6 +14,7 @@ from .kcf import Kcf
 _KCF_REFRESH_S = 0.3
 _WELL_SEEN = 5  # hits
 _STEADY_CONFIDENCE = 0.9
+_HOPEFUL_CONFIDENCE = 0.8
 _STEADY_CHECK_S = 0.09
 _STEADY_SURPRISE = 0.15  # plate widths
 
@@ -83,9 +84,11 @@ class Car:
 
     @property
     def needs_look(self) -> bool:
-        """A sure plate that moves as expected is left to KCF for a few frames."""
-        steady = self.confidence >= _STEADY_CONFIDENCE and self._surprise < _STEADY_SURPRISE and not self.misses
-        return not self.is_lost and not (self.track_id and steady and self.unseen_s < _STEADY_CHECK_S)
+        """A sure plate that moves as expected is left to KCF for a few frames, and so is a lasting doubtful one."""
+        sure = self.track_id is not None and self.confidence >= _STEADY_CONFIDENCE
+        doubtful = self.track_id is None and self.hits > _WELL_SEEN and self.confidence < _HOPEFUL_CONFIDENCE
+        can_wait = (sure or doubtful) and self._surprise < _STEADY_SURPRISE and not self.misses
+        return not self.is_lost and not (can_wait and self.unseen_s < _STEADY_CHECK_S)
 
     def advance(self, frame: Frame) -> None:
         """Move to the next frame, by velocity and then by KCF."""

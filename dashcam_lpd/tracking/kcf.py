@@ -11,11 +11,11 @@ import cv2
 from ..core import Box, Image
 from ..preprocess import resample
 
-_PLATE_WIDTH = 18
-_TARGET = (32, 24)  # a tight target slips along the characters; this one takes in some of the car
-_PATCH = (96, 80)
-_MAX_WANDER = 12
-_MAX_JUMP = 20
+_PLATE_WIDTH = 14
+_TARGET = (24, 18)  # a tight target slips along the characters; this one takes in some of the car
+_PATCH = (72, 60)
+_MAX_WANDER = 9
+_MAX_JUMP = 16
 
 
 def _parameters() -> "cv2.TrackerKCF.Params":

@@ -13,6 +13,7 @@ from .matching import match, similarity
 
 MAX_CARS = 200
 _MIN_WIDTH = 10
+_MIN_NEW_WIDTH = 14  # below this, too much of the road looks like a plate
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
 _MIN_LIKENESS = 0.6
 _LIVE_COAST_S = 0.1
@@ -48,7 +49,7 @@ class CarTracker:
         self._look_for(frame, unmatched + unmatched_candidates)
         self._spawn(frame, hits)
 
-        for car in [car for car in self.candidates if car.is_proven]:
+        for car in [car for car in self.candidates if car.is_proven and car.box.w >= _MIN_NEW_WIDTH]:
             self._promote(frame, car)
         self._end(
             [car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0 and not car.is_clinging]
@@ -107,8 +108,7 @@ class CarTracker:
         return [hit for hit in hits if all(hit.box.overlap(box) < 0.5 * min(box.area, hit.box.area) for box in holders)]
 
     def _spawn(self, frame: Frame, hits: list[Detection]) -> None:
-        least = min(self._settings.spawn_confidence, self._settings.min_confidence)
-        new = self._unclaimed([hit for hit in hits if hit.confidence >= least])
+        new = self._unclaimed([hit for hit in hits if hit.confidence >= self._settings.least_new])
         room = max(0, MAX_CARS - len(self.known) - len(self.candidates))
         self.candidates += [Car(frame, hit, self._settings) for hit in new[:room]]
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..core import Box, Image
+from ..preprocess import halved
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:
@@ -43,8 +44,7 @@ class View:
         if not part.size:
             return np.zeros(self._size[::-1], np.uint8)
         while self._scale * shrink < 0.6 and min(part.shape) >= 4:  # interpolation alone would alias
-            even = part[: part.shape[0] // 2 * 2, : part.shape[1] // 2 * 2]
-            part, shrink = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), shrink * 2
+            part, shrink = halved(part), shrink * 2
         origin = np.array([columns.start, rows.start]) + shrink / 2  # OpenCV counts from pixel centres
         matrix = np.column_stack([self._linear * shrink, self._linear @ origin + self._shift - 0.5])
         return cv2.warpAffine(part, matrix, self._size, borderMode=cv2.BORDER_REPLICATE)

@@ -18,6 +18,7 @@ from .decoding import Decoder, frame_rate
 from .frames import DECODER_LIMITS, make_frame
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
+_LIGHT_BITS_A_PIXEL = 0.2
 _NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these text files as pictures
 
 
@@ -65,7 +66,8 @@ def _video_streams(container: InputContainer) -> list[av.VideoStream]:
 class VideoFile:
     """One video stream of a file. Once `frames` has ended, `notes` says what the user should know."""
 
-    def __init__(self, path: Path, stream: int = 0, *, threads: int = 0) -> None:
+    def __init__(self, path: Path, stream: int = 0, *, threads: int = 0, exact: bool = False) -> None:
+        """Unless `exact`, a little fidelity may be given up for speed."""
         self.path = path
         self.notes: list[str] = []
         with ExitStack() as stack:
@@ -84,7 +86,14 @@ class VideoFile:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)
         self.stream.thread_type, self.stream.codec_context.thread_count = "AUTO", threads
-        self.decoder = Decoder(self.container, self.stream)
+        shortcut = {"skip_loop_filter": "all"} if not exact and self._is_lightly_compressed() else None
+        self.decoder = Decoder(self.container, self.stream, shortcut)
+
+    def _is_lightly_compressed(self) -> bool:
+        """At a dashcam's own bit rate, H.264's deblocking is a seventh of the decoding and changes next to nothing."""
+        bit_rate = self.stream.bit_rate or (self.container.bit_rate if len(self.container.streams.video) == 1 else 0)
+        pixel_rate = self.stream.width * self.stream.height * self.fps
+        return self.stream.codec_context.name == "h264" and (bit_rate or 0) >= _LIGHT_BITS_A_PIXEL * pixel_rate > 0
 
     def __enter__(self) -> Self:
         return self

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ...core import Box, Image
+from ...preprocess import halved
 from .cascade import Cascade, Floats, Ints
 from .methods import Method
 
@@ -29,11 +30,7 @@ def pyramid(picture: Image, first_scale: float, window: tuple[int, int]) -> Iter
     octave, octave_scale, scale = picture, 1, first_scale
     while picture.shape[1] >= window[0] * scale and picture.shape[0] >= window[1] * scale:
         while scale >= 2 * octave_scale:
-            even = octave[: octave.shape[0] // 2 * 2, : octave.shape[1] // 2 * 2]
-            octave, octave_scale = (
-                cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
-                2 * octave_scale,
-            )
+            octave, octave_scale = halved(octave), 2 * octave_scale
         shrink = octave_scale / scale
         yield octave if shrink == 1 else cv2.resize(octave, None, fx=shrink, fy=shrink), scale
         scale *= SCALE_STEP

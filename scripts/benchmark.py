@@ -1,0 +1,189 @@
+"""Speed and memory of whole commands, start-up included. Run it on an idle Linux machine, with ffmpeg.
+
+python scripts/benchmark.py CLIP [CASE...] [--peer COMMAND]
+
+CLIP is 1080p30. The peer's command is given the clip, and must print JSON with its "fps".
+"""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from dashcam_lpd.assets import SAMPLES
+from dashcam_lpd.video.reader import VideoFile
+from dashcam_lpd.video.writer import ENCODER_OPTIONS
+
+COMMAND = (sys.executable, "-m", "dashcam_lpd")
+RE_ENCODE = f"""
+import av, sys
+with av.open(sys.argv[1]) as source, av.open("plain.mp4", "w") as copy:
+    old = source.streams.video[0]
+    new = copy.add_stream("libx264", 30, {ENCODER_OPTIONS!r}, width=old.width, height=old.height, gop_size=60)
+    old.thread_type = new.thread_type = "AUTO"
+    for frame in source.decode(old):
+        frame.pict_type = 0
+        copy.mux(new.encode(frame))
+    copy.mux(new.encode())
+"""
+
+Figures = Iterator[tuple[str, str]]
+
+
+class Run(NamedTuple):
+    seconds: float
+    first_row_s: float
+    memory_mb: list[float]
+    """Sampled twice a second, over all of the command's processes."""
+    said: str
+
+    def describe(self, frames: int) -> str:
+        return f"{frames / self.seconds:.1f} fps, {self.seconds:.1f} s, peak {max(self.memory_mb):.0f} MB"
+
+
+def timed(*command: object) -> Run:
+    start, first_row_s = time.perf_counter(), 0.0
+    process = psutil.Popen([str(part) for part in command], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    memory, done = [0.0], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.5):
+            try:
+                memory.append(sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]) / 1e6)
+            except psutil.Error:
+                continue
+
+    threading.Thread(target=sample, daemon=True).start()
+    for number, _ in enumerate(process.stdout):
+        first_row_s = time.perf_counter() - start if number == 1 else first_row_s
+    said = process.stderr.read()
+    if process.wait():
+        sys.exit(said)
+    done.set()
+    return Run(time.perf_counter() - start, first_row_s, memory, said.strip())
+
+
+def track(*arguments: object, before: Sequence[str] = ()) -> Run:
+    return timed(*before, *COMMAND, "track", *arguments, "--csv", "-")
+
+
+def ffmpeg(*arguments: object) -> Path:
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
+    return Path(str(arguments[-1]))
+
+
+def count(clip: Path) -> int:
+    with VideoFile(clip) as video:
+        return video.expected_frames or 0
+
+
+_LIKE_A_DASHCAM = ("-c:v", "libx264", "-preset", "veryfast", "-bf", "0", "-g", "15")
+
+
+def headline(clip: Path) -> Figures:
+    runs = sorted((track(clip) for _ in range(3)), key=lambda run: run.seconds)
+    yield "track, median of 3", f"{runs[1].describe(count(clip))}, first row at {runs[1].first_row_s:.2f} s"
+    yield "bench", " ".join(subprocess.check_output([*COMMAND, "bench", clip, "--json"], text=True).split())
+    yield "track --read", track(clip, "--read").describe(count(clip))
+    yield "track on one core", track(clip, before=("taskset", "-c", "0")).describe(count(clip))
+    start = time.perf_counter()
+    from dashcam_lpd import track_video
+
+    yield "track_video", f"{sum(1 for _ in track_video(clip)) / (time.perf_counter() - start):.1f} fps"
+
+
+def sizes(clip: Path) -> Figures:
+    second = ffmpeg("-i", clip, "-t", 2, "-s", "3840x2160", *_LIKE_A_DASHCAM, "-b:v", "60M", "4k_part.mp4")
+    four_k = ffmpeg("-stream_loop", 6, "-i", second, "-c", "copy", "4k.mp4")
+    yield "4K at 60 Mbit/s", track(four_k).describe(count(four_k))
+    tiles = "crop=192:216:570:330,split=10,hstack=10,split=5,vstack=5"
+    crowd = ffmpeg("-i", SAMPLES / "night.mp4", "-filter_complex", tiles, *_LIKE_A_DASHCAM, "-b:v", "16M", "crowd.mp4")
+    run = track(crowd)
+    yield "50 plates in a frame", f"{run.describe(count(crowd))}: {run.said}"
+
+
+def length(clip: Path) -> Figures:
+    long = ffmpeg("-stream_loop", 9, "-i", clip, "-c", "copy", "long.mp4")
+    yield "ten times as long", track(long).describe(count(long))
+
+
+def copies(clip: Path) -> Figures:
+    plain = timed(sys.executable, "-c", RE_ENCODE, clip)
+    yield "decoding and encoding alone", plain.describe(count(clip))
+    for name, run in (
+        ("track --video", track(clip, "--video", "annotated.mp4")),
+        ("redact", timed(*COMMAND, "redact", clip, "--output", "redacted.mp4")),
+    ):
+        yield name, f"{run.describe(count(clip))}, {run.seconds / plain.seconds:.2f} times the cost"
+
+
+def _card(part: Path, clips: int) -> Path:
+    folder = Path(f"{part.stem}{clips}")
+    folder.mkdir()
+    for number in range(clips):
+        started_at = datetime(2026, 5, 1) + timedelta(minutes=number)
+        os.link(part, folder / f"{started_at:%Y_%m%d_%H%M%S}_{number:04}F.MP4")
+    return folder
+
+
+def cards(clip: Path) -> Figures:
+    part = ffmpeg("-i", clip, "-frames:v", 60, "-c", "copy", "part.mp4")
+    joined = ffmpeg("-stream_loop", 19, "-i", part, "-c", "copy", "joined.mp4")
+    yield "the same footage as one clip", track(joined).describe(count(joined))
+    yield "200 clips of 2 s", timed(*COMMAND, "track", _card(part, 200), "--csv", "card.csv").describe(200 * 60)
+    # Tiny clips, so that any cost that grows with their number would show.
+    tiny = ffmpeg("-i", clip, "-frames:v", 10, "-vf", "crop=640:360:720:380", *_LIKE_A_DASHCAM, "tiny.mp4")
+    for clips in (200, 2000):
+        yield (
+            f"{clips} tiny clips",
+            timed(*COMMAND, "track", _card(tiny, clips), "--csv", "card.csv").describe(10 * clips),
+        )
+
+
+def live(clip: Path, seconds: int = 600) -> Figures:
+    """It needs a display; xvfb-run gives one."""
+    long = ffmpeg("-stream_loop", seconds * 30 // count(clip), "-i", clip, "-c", "copy", "live.mp4")
+    run = timed(*COMMAND, "live", long, "--seconds", seconds, "--csv", "live.csv")
+    tenth = len(run.memory_mb) // 10
+    early, late = max(run.memory_mb[tenth : 2 * tenth]), max(run.memory_mb[-tenth:])
+    yield f"live for {seconds} s", f"{run.said}; {early:.0f} MB in the second tenth, {late:.0f} MB in the last"
+
+
+CASES: dict[str, Callable[[Path], Figures]] = {
+    case.__name__: case for case in (headline, sizes, length, copies, cards, live)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clip", type=Path)
+    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--peer")
+    arguments = parser.parse_args()
+    clip = arguments.clip.resolve()
+    if arguments.peer:
+        print(
+            "peer:",
+            json.loads(subprocess.check_output([*shlex.split(arguments.peer), clip]).splitlines()[-1]),
+            flush=True,
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for case in arguments.cases or CASES:
+            for name, figure in CASES[case](clip):
+                print(f"{name}: {figure}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
