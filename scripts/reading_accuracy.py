@@ -43,7 +43,7 @@ def stills(folder: Path, reader: PlateReader) -> None:
             reader.look(luma, row.box())
             spent_s.append(time.thread_time() - start)
     print(
-        f"stills: {dict(counts)}; {counts['right'] / counts.total():.1%} right; {np.median(spent_s) * 1000:.2f} ms a crop"
+        f"{dict(counts)}; {counts['right'] / counts.total():.1%} right; {np.median(spent_s) * 1000:.2f} ms a crop"
     )
 
 

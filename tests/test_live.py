@@ -161,8 +161,10 @@ def test_a_signal_stops_it_cleanly_while_the_stream_is_stalled(clip, stop):
 @contextmanager
 def rtsp_camera(port, long_clip):
     Path("server.yml").write_text(
-        f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: no\nhls: no\nwebrtc: no\nsrt: no\npaths:\n  cam:\n"
-        f"authInternalUsers:\n- user: admin\n  pass: {PASSWORD}\n  permissions: [{{action: publish}}, {{action: read}}]\n"
+        f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: no\nhls: no\nwebrtc: no\nsrt: no\n"
+        "paths:\n  cam:\n"
+        f"authInternalUsers:\n- user: admin\n  pass: {PASSWORD}\n"
+        f"  permissions: [{{action: publish}}, {{action: read}}]\n"
     )
     address = f"rtsp://admin:{PASSWORD}@127.0.0.1:{port}/cam"
     with Path("server.log").open("w") as log, running("mediamtx", "server.yml", stdout=log) as server:

@@ -163,7 +163,7 @@ def _sift(
                     for point in range(tap, tap_ends[weak]):
                         shifted, weight = plane[offsets[point] :], weights[point]
                         for i in range(alive):
-                            value[i] += weight * shifted[at[i]]
+                            value[i] += np.int32(weight * shifted[at[i]])
                     split, below, above = splits[weak], table[0], table[1]
                     for i in range(alive):
                         score[i] += below if np.float32(value[i]) < split * norm[i] else above

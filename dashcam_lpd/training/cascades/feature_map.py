@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...core import Image
 from ...detection.cascades.cascade import Floats
+from ...detection.cascades.channels import feature_map
 
 _HIDDEN, _BATCH, _STEPS, _RATE = 16, 64, 500, 0.004
 
@@ -65,4 +66,11 @@ def learn_feature_map(windows: Image, is_plate: NDArray[np.bool_], seed: int) ->
         for parameter, gradient, spread in zip(parameters, gradients, spreads, strict=True):
             spread += 0.05 * (gradient**2 - spread)
             parameter -= _RATE * (1 - step / _STEPS) * gradient / np.sqrt(spread + 1e-12)
-    return parameters[0].astype(np.float32), float(np.mean(losses[-50:]))
+    return _stretched(parameters[0].astype(np.float32), windows), float(np.mean(losses[-50:]))
+
+
+def _stretched(weights: Floats, windows: Image) -> Floats:
+    """The map with its output centred and spread over the 8 bits that it is stored in. The MLP needed neither."""
+    inputs = np.arctanh((feature_map(np.vstack(list(windows[::20])), weights) - 127.5) / 128)
+    gain = 0.7 / max(float(inputs.std()), 0.01)
+    return np.hstack([weights[:10], gain * weights[10:14], gain * (weights[14] - inputs.mean())]).astype(np.float32)

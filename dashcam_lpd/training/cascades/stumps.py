@@ -15,7 +15,8 @@ from .boosting import histograms, sample_weights
 from .haar_features import BINS, draw_features, measure
 
 _RANKED_SHARE, _RANK_EVERY = 20, 10
-_SHRINKAGE = 0.6
+_RANKED_FROM = 40  # a short list's features are much alike, which a small stage cannot afford
+_SHRINKAGE = 0.75
 _VOTE = 0.2  # what one unweighted vote adds to a score that boosted stages may carry on
 
 
@@ -100,7 +101,7 @@ class StumpLearner:
     def __call__(self, windows: Image, is_plate: Classes, scores: Floats, size: int, rng: Random) -> Weak:
         features = draw_features(windows.shape[:0:-1], self.pool, rng, self.skewed)
         bins, ranges = measure(features, windows)
-        stumps = self.choose(bins, is_plate, scores, size, self.ranking)
+        stumps = self.choose(bins, is_plate, scores, size, self.ranking and size >= _RANKED_FROM)
         chosen = [stump.feature for stump in stumps]
         splits = ranges[chosen, 0] + ranges[chosen, 1] * np.array(
             [stump.last_low_bin + 1 for stump in stumps], np.float32

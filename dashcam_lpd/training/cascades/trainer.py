@@ -30,8 +30,9 @@ _PLATE_SHARE = 0.73  # of the window's width; the rest shows the plate's surroun
 _HELD_OUT = 10  # one picture in this many is kept for calibration
 _PICTURES_A_STAGE = 1500
 _FEWEST_NEGATIVES = 50
-_STUMP_STAGES = (8, 12, 20, 32, 50, 75, 110, 150, 200, 260, 320, 380)
-_COARSE_STAGES = (9, 17, 27)
+_EARLY_MISS_RATE, _MISS_RATE = 0.014, 0.006  # of the plates, at each stage; the first four decide the speed
+_STUMP_STAGES = (6, 10, 16, 28, 48, 75, 110, 150, 200, 260, 320, 380)
+_COARSE_STAGES = (9, 15)
 _TABLE_STAGES = (8, 12, 20, 30, 40, 60, 80, 100, 120, 140, 160)
 _SNOW_ROUNDS = 6
 
@@ -132,7 +133,7 @@ class _Trainer:
             windows.through(channel, self.scanner.map_weights), is_plate, scores, size, Random(f"{self._seed}/{number}")
         )
         scores = self._plates.sifted(self._with_cascade(level, cascade.with_stage(weak, -1e9)))[1]
-        threshold = float(np.quantile(scores, 0.008, method="lower")) - 1e-3
+        threshold = float(np.quantile(scores, _EARLY_MISS_RATE if number <= 4 else _MISS_RATE, method="lower")) - 1e-3
         self.scanner = self._with_cascade(level, cascade.with_stage(weak, threshold))
         self._report(
             f"stage {number}, {len(weak.splits)} features", rate, len(self._others), int((scores >= threshold).sum())
