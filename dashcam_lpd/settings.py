@@ -47,9 +47,9 @@ class Settings:
     min_confidence: float = 0.9
     """The mean confidence that a candidate's last `hits_to_promote` looks must reach for it to become a known car."""
     hits_to_promote: int = 3
-    spawn_confidence: float = 0.5
+    spawn_confidence: float = 0.7
     """The least confidence that starts a candidate."""
-    hit_confidence: float = 0.3
+    hit_confidence: float = 0.25
     """The least confidence that counts as seeing a car again."""
     candidate_ttl_s: float = 0.15
     known_ttl_s: float = 2.0

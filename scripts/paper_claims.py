@@ -126,9 +126,7 @@ def colour(train: Images, stills: Images, faces: Images) -> None:
 def face_detection(train: Images, stills: Images, faces: Images) -> None:
     for kind in ("two-level", "snow"):
         detector = train_cascade(kind, [face for n, face in enumerate(faces) if n % 5], Choices((24, 24), stages=6))
-        print(
-            f"{kind} on faces: AP {curve(detector, faces[::5]).average_precision:.3f} on the fifth kept aside"
-        )
+        print(f"{kind} on faces: AP {curve(detector, faces[::5]).average_precision:.3f} on the fifth kept aside")
 
 
 if __name__ == "__main__":

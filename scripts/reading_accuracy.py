@@ -42,9 +42,7 @@ def stills(folder: Path, reader: PlateReader) -> None:
             luma, start = to_luma(picture), time.thread_time()
             reader.look(luma, row.box())
             spent_s.append(time.thread_time() - start)
-    print(
-        f"{dict(counts)}; {counts['right'] / counts.total():.1%} right; {np.median(spent_s) * 1000:.2f} ms a crop"
-    )
+    print(f"{dict(counts)}; {counts['right'] / counts.total():.1%} right; {np.median(spent_s) * 1000:.2f} ms a crop")
 
 
 def _script(rng: Random) -> Script:

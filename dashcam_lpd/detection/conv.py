@@ -26,9 +26,10 @@ PYRAMID_STEP = 3
 WINDOW = (96, 64)
 PLATE_IN_WINDOW = 36.0
 
-_MIN_PROPOSAL = 0.25
+_MIN_PROPOSAL = 0.2
 _MAX_PROPOSALS = 250
-_MIN_CONFIDENCE = 0.05
+_MIN_CONFIDENCE = 0.03
+_FULL_DETAIL_WIDTH = 100
 
 
 def window_region(box: Box) -> Box:
@@ -69,14 +70,27 @@ def _peaks(coarse: Network, level: Image, min_score: float) -> list[Detection]:
 
 
 def _logit(probability: float) -> float:
-    return math.log(probability / (1 - probability))
+    return math.log((probability + 1e-9) / (1 - probability + 1e-9))
+
+
+def _probability(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def _joint(coarse: float, fine: float, box: Box) -> float:
+    """The two levels err on different things, so their evidence adds; focal loss leaves the coarse one's too timid.
+
+    A small plate shows too little to be as certain as a large one.
+    """
+    evidence = 0.8 * (_logit(fine) + 2 * _logit(coarse))
+    return _probability(evidence * math.sqrt(min(box.w / _FULL_DETAIL_WIDTH, 1)) if evidence > 0 else evidence)
 
 
 def _decode(outputs: Sequence[float], cx: float, cy: float, width: float) -> Detection:
     """Both levels give a logit, a shift in reference widths, and the logs of width and height."""
     logit, dx, dy, log_w, log_h = outputs
     w, h = width * math.exp(min(max(log_w, -2), 2)), width / 2 * math.exp(min(max(log_h, -3), 3))
-    return Detection(Box.around(cx + dx * width, cy + dy * width, w, h), 0.5 + 0.5 * math.tanh(logit / 2))
+    return Detection(Box.around(cx + dx * width, cy + dy * width, w, h), _probability(logit))
 
 
 class ConvDetector:
@@ -90,13 +104,18 @@ class ConvDetector:
 
     def detect(self, scene: Scene) -> list[Detection]:
         # Weak proposals are most of the fine level's work, and seldom turn into confident hits.
-        proposals = propose(self._coarse, scene.equalised, _MIN_PROPOSAL + 0.35 * min(scene.min_confidence, 0.5))
+        proposals = propose(self._coarse, scene.equalised, _MIN_PROPOSAL + 0.45 * min(scene.min_confidence, 0.5))
         first = self.inspect(scene.luma, [box for box, _ in proposals])
-        # A second look, now centred on the plate, is surer than the first.
         least = max(_MIN_CONFIDENCE, scene.min_confidence / 2)
-        likely = keep_best([hit for hit in first if hit.confidence >= least])
+        likely = [
+            (hit.box, coarse) for hit, (_, coarse) in zip(first, proposals, strict=True) if hit.confidence >= least
+        ]
+        # A second look, now centred on the plate, is surer than the first.
         second = self.inspect(scene.luma, [box for box, _ in likely])
-        return keep_best([hit for hit in second if hit.confidence >= least])
+        hits = (
+            Detection(box, _joint(coarse, fine, box)) for (_, coarse), (box, fine) in zip(likely, second, strict=True)
+        )
+        return keep_best(hit for hit in hits if hit.confidence >= _MIN_CONFIDENCE)
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
         hits = []

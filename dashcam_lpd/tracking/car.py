@@ -65,9 +65,14 @@ class Car:
     @property
     def is_proven(self) -> bool:
         """Whether its latest looks, misses included, were sure. A sign's best looks are often as good as a plate's."""
-        return sum(self._recent) >= self._settings.hits_to_promote * self._settings.min_confidence and (
-            self.hits >= self._settings.hits_to_promote
-        )
+        needed, doubt = self._settings.hits_to_promote, 1 - self._settings.min_confidence
+        # Where the picture's edge hides what a thing is fixed to, a sign is much more easily taken for a plate.
+        if self._is_cut(self.box.grown(1.4, 1.4)) and not self._settings.keep_unconfirmed:
+            doubt /= 5
+        return self.hits >= needed and sum(self._recent) >= needed * (1 - doubt)
+
+    def _is_cut(self, box: Box) -> bool:
+        return box.clipped(*self._hit_luma.shape[::-1]).area < 0.999 * box.area
 
     @property
     def is_lost(self) -> bool:
@@ -77,10 +82,11 @@ class Car:
     @property
     def is_clinging(self) -> bool:
         """Whether KCF alone may keep a well-seen plate: for a while, or for as long as the picture's edge cuts it."""
-        if not self._settings.keep_unconfirmed or self._kcf_failed or self.hits < _WELL_SEEN:
+        if self._kcf_failed or self.hits < _WELL_SEEN or not (self.track_id or self._settings.keep_unconfirmed):
             return False
-        is_cut = self.box.clipped(*self._hit_luma.shape[::-1]).area < 0.95 * self.box.area
-        return is_cut or self.unseen_s < self._settings.known_ttl_s
+        return (
+            self._is_cut(self.box) and self._settings.keep_unconfirmed
+        ) or self.unseen_s < self._settings.known_ttl_s
 
     @property
     def needs_look(self) -> bool:
@@ -160,7 +166,7 @@ class Car:
             if between in self.sightings:
                 share, guess = (between - self.last_hit) / (index - self.last_hit), self.sightings[between]
                 box = self.last_seen.towards(seen, share)
-                if not self.misses:  # KCF held on, and knows of bumps that a straight line does not
+                if not self._kcf_failed:  # KCF held on, and knows of bumps that a straight line does not
                     cx, cy = (
                         guess.box.cx + share * (seen.cx - self.box.cx),
                         guess.box.cy + share * (seen.cy - self.box.cy),
