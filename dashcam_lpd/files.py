@@ -107,6 +107,11 @@ def growing_file(path: Path) -> Iterator[TextIO]:
         _publish(draft, path.resolve())
 
 
+def written_names(folder: Path) -> set[str]:
+    listing = folder / WRITTEN_LIST
+    return set(listing.read_text("utf-8", "surrogateescape").split("\0")) if listing.exists() else set()
+
+
 class OutputFolder:
     """A folder that the user named. It lists the files written to it, and only those may be replaced later."""
 
@@ -115,7 +120,7 @@ class OutputFolder:
             raise UserError(f"cannot write to {path}: it is a file, and a folder is needed")
         self.path = path
         self._list = path / WRITTEN_LIST
-        self._ours = set(self._list.read_text("utf-8", "surrogateescape").split("\0")) if self._list.exists() else set()
+        self._ours = written_names(path)
         self._claimed: set[str] = set()
 
     def claim(self, name: str | Path) -> Path:

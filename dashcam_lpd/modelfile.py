@@ -43,6 +43,7 @@ def save_model(path: Path, kind: str, arrays: Mapping[str, Any]) -> None:
 
 
 def load_model(path: Path) -> ModelFile:
+    path.open("rb").close()  # so that a file that cannot be opened is not called damaged
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -50,7 +51,7 @@ def load_model(path: Path) -> ModelFile:
         with np.load(path, allow_pickle=False) as stored:
             arrays = {name: np.asarray(stored[name]) for name in stored}
         version, kind = int(arrays.pop("format_version")), str(arrays.pop("kind"))
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, NotImplementedError):
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError):
         raise UserError(f"{path}: not a dashcam-lpd model, or a damaged one") from None
     if version != FORMAT_VERSION:
         raise UserError(f"{path}: model format {version} needs a newer dashcam-lpd, as this one reads {FORMAT_VERSION}")

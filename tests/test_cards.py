@@ -316,3 +316,10 @@ def test_mot_text_is_read_back_by_trackeval(lpd, clip):
     data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("ours", "clip"), "pedestrian")
     scores = trackeval.metrics.CLEAR().eval_sequence(data)
     assert (scores["CLR_TP"], scores["MOTA"], scores["MOTP"]) == (120, 1, pytest.approx(1))
+
+
+def test_earlier_outputs_are_not_taken_for_footage_but_footage_beside_them_is(lpd, clip):
+    lpd("track", clip, "--video", "all/mixed")
+    shutil.copy(clip, "all/mixed/mine.mp4")
+    assert [found.path.name for found in find_clips([Path("all")])] == ["mine.mp4"]
+    assert [found.path.name for found in find_clips([Path("all/mixed")])] == ["clip.mp4", "mine.mp4"]

@@ -233,7 +233,7 @@ def test_opencv_s_own_cascades_run_in_the_new_format_and_the_old(lpd, still, nam
     assert "in 1 image" in lpd("detect", still, "--detector", f"{cv2.data.haarcascades}haarcascade_{name}.xml").err
 
 
-def tampered(kind, **changes):
+def tampered(kind, /, **changes):
     with np.load(ROOT / f"models/{kind}.npz") as stored:
         arrays = dict(stored)
     np.savez("mine.npz", **{name: changes.get(name, lambda same: same)(array) for name, array in arrays.items()})

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import WRITTEN_LIST
+from ..files import WRITTEN_LIST, written_names
 from ..video.reader import VideoFile
 from .names import parse_name
 
@@ -62,20 +62,15 @@ def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise UserError(f"{error.filename}: the folder cannot be read ({error.strerror})")
 
+    outputs: set[Path] = set()  # an earlier run's are not footage, unless theirs is the folder that was named
     for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(
-            (
-                name
-                for name in folders
-                if not name.startswith(".")
-                and name.lower() not in _SYSTEM_FOLDERS
-                and not Path(parent, name, WRITTEN_LIST).exists()  # an earlier run's outputs are not footage
-            ),
-            key=_natural,
-        )
-        for name in sorted(files, key=_natural):
-            if not name.startswith(".") and Path(name).suffix.lower() in suffixes:
-                yield Path(parent, name)
+        visible = (name for name in folders if not name.startswith(".") and name.lower() not in _SYSTEM_FOLDERS)
+        folders[:] = sorted(visible, key=_natural)
+        if WRITTEN_LIST in files and Path(parent) != folder:
+            outputs |= {Path(parent, name) for name in written_names(Path(parent))}
+        for path in (Path(parent, name) for name in sorted(files, key=_natural) if not name.startswith(".")):
+            if path.suffix.lower() in suffixes and path not in outputs:
+                yield path
 
 
 def find_sources(inputs: Sequence[Path], suffixes: Collection[str], what: str) -> list[Source]:

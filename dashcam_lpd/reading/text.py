@@ -3,6 +3,7 @@
 import fnmatch
 import re
 import string
+import unicodedata
 from dataclasses import dataclass
 
 from ..errors import UserError
@@ -15,8 +16,8 @@ _CLASSES = {"A": string.ascii_uppercase, "9": string.digits, "?": ALPHABET}
 
 
 def bare(text: str) -> str:
-    """Upper case, without spaces or separators."""
-    return re.sub("[^0-9A-Z]", "", text.upper())
+    """Upper case, without accents, spaces or separators."""
+    return re.sub("[^0-9A-Z]", "", unicodedata.normalize("NFKD", text).upper())
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from .plan import Mark, Plan, Track
 _EAGER = Settings(
     min_confidence=0.4,
     hits_to_promote=2,
-    spawn_confidence=0.15,
+    spawn_confidence=0.2,
     hit_confidence=0.15,
     hold_back_s=2.0,
     keep_unconfirmed=True,
@@ -61,7 +61,7 @@ def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
         usual_hits = scan(frame, detector, usual.least_new) if frame.index % interval == 0 else []
         # Out of step, so that the two see different frames. The first frame may be the only one.
         is_due = frame.index % interval == interval // 2 or frame.index == 0
-        return frame, usual_hits, scan(frame, detector, eager.least_new) if is_due else usual_hits
+        return frame, usual_hits, _believable(frame, scan(frame, detector, eager.least_new)) if is_due else usual_hits
 
     with closing(run_ahead(map(scans, video.frames()), 6)) as ahead:
         for frame, usual_hits, hits in ahead:
@@ -78,6 +78,12 @@ def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
             _extend(track, step, math.ceil(_EXTEND_S * video.fps), plan.frames)
     plan.fill_gaps()
     return plan
+
+
+def _believable(frame: Frame, hits: list[Detection]) -> list[Detection]:
+    """A real plate that is large is plain to see. A large faint hit is not one, and would blot out the picture."""
+    widths = [hit.box.w / frame.square_luma.shape[1] for hit in hits]
+    return [hit for hit, width in zip(hits, widths, strict=True) if hit.confidence >= min(4 * width, 0.6)]
 
 
 def _combine(sure: list[Track], faint: list[Track]) -> dict[int, Track]:

@@ -62,8 +62,9 @@ def _clip(row: Row) -> Clip:
     if not path.exists() and (row.path.parent / path).exists():
         path = row.path.parent / path
     clip = as_clip(Source(path, Path(path.name)))
+    clip = replace(clip, camera=row.text("camera") or clip.camera)
     try:
         started_at = datetime.fromisoformat(row.text("captured_at")) - timedelta(seconds=row.number("time_s"))
     except (ValueError, OverflowError):
         return clip  # a spreadsheet has respelled the date; the clip's name or header says the same
-    return replace(clip, started_at=clip.started_at or started_at.replace(tzinfo=None), camera=row.text("camera"))
+    return replace(clip, started_at=clip.started_at or started_at.replace(tzinfo=None))

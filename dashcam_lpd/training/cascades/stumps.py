@@ -80,9 +80,10 @@ def forward_selection(bins: Bins, is_plate: Classes, scores: Floats, rounds: int
     for number in range(rounds):
         pool = everything if number % _RANK_EVERY == 0 else pool
         counts = histograms(says_plate[pool] + votes, np.arange(len(pool)), weights, is_plate, number + 2)
-        # The error at each number of votes that could be required. Its sum breaks the many ties in its minimum.
+        # The error at each number of votes that could be required. Its mean breaks the many near-ties in its minimum.
         errors = counts[:, 1].cumsum(1) + counts[:, 0].sum(1, keepdims=True) - counts[:, 0].cumsum(1)
-        merit = -errors.min(1) - 1e-3 * errors.mean(1)
+        merit = -errors.min(1) - 0.25 * errors.mean(1)
+        merit[np.isin(pool, [stump.feature for stump in stumps])] = -np.inf  # a repeat never hurts, so would win
         best = int(pool[merit.argmax()])
         votes += says_plate[best]
         stumps.append(Stump(best, int(splits[best]), *((-_VOTE, _VOTE) if high_is_plate[best] else (_VOTE, -_VOTE))))
