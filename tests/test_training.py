@@ -42,9 +42,12 @@ def share_found(model):
     return np.mean([any(hit.box.iou(box) > 0.4 for hit in best) for best, box in found])
 
 
-@pytest.mark.parametrize("kind", ["haar", "two-level", "mct", "sobel", "snow"])
-def test_each_cascade_learns_a_toy_plate(lpd, toy, kind):
-    assert "of plates" in lpd("train", kind, toy, "--stages", "3", "--window", "32x16").err
+@pytest.mark.parametrize(
+    "choice", ["haar", "two-level", "mct", "sobel", "snow", "two-level --learner ffs", "mct --learner discrete"]
+)
+def test_each_cascade_learns_a_toy_plate(lpd, toy, choice):
+    kind, *options = choice.split()
+    assert "of plates" in lpd("train", kind, toy, "--stages", "3", "--window", "32x16", *options).err
     assert share_found(f"{kind}.npz") >= 0.9
 
 

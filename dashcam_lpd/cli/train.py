@@ -16,7 +16,6 @@ _APPLIES_TO = {
     "--stages": _CASCADES,
     "--no-ranking": ("haar", "two-level", "sobel"),
     "--learner ffs": ("haar", "two-level", "sobel"),
-    "--learner adaboost": ("haar", "two-level", "sobel"),
     "--learner discrete": ("mct",),
     "--xml": ("haar",),
     "--fonts": ("reader",),
@@ -37,7 +36,7 @@ def train(
     window: Annotated[str | None, typer.Option(help="Cascades: the window's shape.", show_default="44x22")] = None,
     stages: Annotated[int | None, typer.Option(min=1, max=50, help="Cascades: at most this many stages.")] = None,
     learner: Annotated[
-        Literal["ffs", "adaboost", "discrete"] | None, typer.Option(help="Cascades: another learner than the method's.")
+        Literal["ffs", "discrete"] | None, typer.Option(help="Cascades: another learner than the method's.")
     ] = None,
     ranking: Annotated[bool, typer.Option(help="Haar cascades: choose from ranked short lists of features.")] = True,
     xml: Annotated[Path | None, typer.Option(help="haar: also write the cascade as OpenCV XML.")] = None,

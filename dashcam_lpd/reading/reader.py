@@ -18,7 +18,9 @@ from .text import ALPHABET, Pattern
 MIN_WIDTH = 36
 """Under this, a character is about four pixels wide."""
 
-_STILL_CROPS = ((1.0, 1.0), (1.06, 1.12), (0.98, 0.9))
+# A detector's box is usually taller than the plate. Crops that differ make different mistakes, which fusion cancels.
+_CROPS = ((0.98, 0.88), (0.94, 0.75), (1.1, 0.8), (1.0, 1.0))
+_STILL_CONFIDENCE = 0.35
 _LOOKS_KEPT = 8
 _LOOK_EVERY_S, _LOOK_WHEN_SURE_S = 0.15, 1.0
 _SURE = 0.9
@@ -41,8 +43,9 @@ class PlateReader:
             raise UserError(f"{model}: a {stored.kind} model, not a reader")
         self._network = Network.stored(stored, "recogniser", (1, 1, *CROP[::-1]), (1, CROP[0] // 2, len(ALPHABET) + 1))
 
-    def look(self, luma: Image, box: Box) -> Look:
-        return decode(self._network(straighten(luma, box)[None, None])[0])
+    def look(self, luma: Image, box: Box, turn: int = 0) -> Look:
+        """Each `turn` crops the plate a little differently."""
+        return decode(self._network(straighten(luma, box.grown(*_CROPS[turn % len(_CROPS)]))[None, None])[0])
 
     def read(self, luma: Image, box: Box) -> Reading:
         """The text of a plate in a still. A doubtful first look is backed by others, cropped differently."""
@@ -50,14 +53,15 @@ class PlateReader:
             return Reading()
         looks = [self.look(luma, box)]
         if looks[0].confidence < _SURE:
-            looks += [self.look(luma, box.grown(*crop)) for crop in _STILL_CROPS[1:]]
-        return fuse(looks, self.pattern)
+            looks += [self.look(luma, box, turn) for turn in range(1, len(_CROPS))]
+        return fuse(looks, self.pattern, _STILL_CONFIDENCE)
 
 
 @dataclass
 class _Track:
     looks: list[Look] = field(default_factory=list)
     reading: Reading = field(default_factory=Reading)
+    turns: int = 0
     due_s: float = 0.0
     seen_s: float = 0.0
     sharpest: tuple[float, Image, Box] | None = None
@@ -103,7 +107,8 @@ class TrackReader:
     def _look(self, track: _Track) -> None:
         if track.sharpest:
             _, luma, box = track.sharpest
-            looks = [*track.looks, self._reader.look(luma, box)]
+            looks = [*track.looks, self._reader.look(luma, box, track.turns)]
+            track.turns += 1
             track.looks = sorted(looks, key=lambda look: -look.confidence)[:_LOOKS_KEPT]
             track.reading, track.sharpest = fuse(track.looks, self._reader.pattern), None
             settled = len(looks) > _LOOKS_KEPT and track.reading.confidence > _SURE

@@ -32,7 +32,7 @@ _PICTURES_A_STAGE = 1500
 _FEWEST_NEGATIVES = 50
 _EARLY_MISS_RATE, _MISS_RATE = 0.014, 0.006  # of the plates, at each stage; the first four decide the speed
 _STUMP_STAGES = (6, 10, 16, 28, 48, 75, 110, 150, 200, 260, 320, 380)
-_COARSE_STAGES = (9, 15)
+_COARSE_STAGES = (6, 10, 16)
 _TABLE_STAGES = (8, 12, 20, 30, 40, 60, 80, 100, 120, 140, 160)
 _SNOW_ROUNDS = 6
 
@@ -45,7 +45,7 @@ class Choices:
     seed: int = 0
     ranking: bool = True
     learner: str | None = None
-    """`ffs` or `adaboost` for every Haar stage, or `discrete` for tables, in place of the method's own choice."""
+    """`ffs` for Haar stages or `discrete` for tables, in place of gentle or reinforced AdaBoost."""
 
     def __post_init__(self) -> None:
         if not all(side in WINDOW_SIDES for side in self.window):
@@ -55,16 +55,16 @@ class Choices:
 def _stages(kind: str, choices: Choices) -> list[tuple[int, Learner, int]]:
     """Each stage's cascade, learner and size."""
 
-    def stumps(default: str) -> Learner:
-        choose = forward_selection if (choices.learner or default) == "ffs" else adaboost
-        return StumpLearner(choose, choices.ranking, skewed=kind == "two-level")
-
     if kind == "mct":
         return [(0, TableLearner(choices.learner != "discrete"), size) for size in _TABLE_STAGES[: choices.stages]]
-    coarse = [(0, stumps("ffs"), size) for size in _COARSE_STAGES[: choices.stages]] if kind == "two-level" else []
-    # Votes are counted in a byte.
-    sizes = [min(size, 250) if choices.learner == "ffs" else size for size in _STUMP_STAGES[bool(coarse) :]]
-    return coarse + [(int(bool(coarse)), stumps("adaboost"), size) for size in sizes[: choices.stages]]
+    is_ffs, is_two_level = choices.learner == "ffs", kind == "two-level"
+    learner = StumpLearner(forward_selection if is_ffs else adaboost, choices.ranking, skewed=is_two_level)
+    levels = (_COARSE_STAGES, _STUMP_STAGES[2:]) if is_two_level else (_STUMP_STAGES,)
+    return [
+        (level, learner, min(size, 250) if is_ffs else size)  # votes are counted in a byte
+        for level, sizes in enumerate(levels)
+        for size in sizes[: choices.stages]
+    ]
 
 
 def blank_scanner(method: Method, window: tuple[int, int], images: Sequence[LabelledImage]) -> Scanner:
