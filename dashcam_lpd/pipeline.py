@@ -10,7 +10,7 @@ from .settings import Settings
 from .threads import run_ahead
 from .tracking.tracker import CarTracker
 
-_SCANS_AHEAD = 10  # frames; enough that tracking goes on through one scan
+_SCANS_AHEAD = 8  # frames; enough that tracking goes on through one scan
 
 
 def scan(frame: Frame, detector: Detector, min_confidence: float = 0.0) -> list[Detection]:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import UserError
-from ..progress import progress_bar
 from .workers import Workers
 
 
@@ -47,20 +46,24 @@ class Outcome:
 def showing_progress(verb: str, total: int, outcome: Outcome, workers: Workers) -> Iterator[None]:
     """A bar over `total` files that follows the frames done in every process of this machine."""
     stop = threading.Event()
-    with progress_bar() as bar:
-        task = bar.add_task(verb, total=total, rate="")
 
-        def follow() -> None:
+    def follow() -> None:
+        if stop.wait(0.5):  # a short run needs no bar, and the first rows should not wait for its library to load
+            return
+        from ..progress import progress_bar
+
+        with progress_bar() as bar:
+            task = bar.add_task(verb, total=total, rate="")
             while not stop.wait(0.25):
                 frames, clips = workers.progress
                 fps = max(outcome.fps, frames / (time.perf_counter() - outcome.started))
                 done = max(outcome.files + len(outcome.errors), clips + outcome.resumed)
                 bar.update(task, completed=min(done, total), rate=f"{fps:.0f} fps")
 
-        follower = threading.Thread(target=follow, daemon=True)
-        follower.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            follower.join()
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        follower.join()

@@ -5,10 +5,10 @@ import hashlib
 import json
 import shutil
 import zlib
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from .. import __version__
 from ..errors import UserError
 from ..files import whole_file
 
@@ -22,7 +22,7 @@ class ResumeStore:
     def __init__(self, folder: Path | None, recipe: str) -> None:
         """With no folder, nothing is kept."""
         self._folder = folder
-        self._recipe = f"{FORMAT_VERSION}|{metadata.version('dashcam-lpd')}|{recipe}"
+        self._recipe = f"{FORMAT_VERSION}|{__version__}|{recipe}"
         if folder and folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir()):
             raise UserError(f"{folder} is in the way: the run keeps its progress there; move it or rename the output")
 

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from .. import __version__
 from ..errors import UserError, WindowClosed
 from ..limits import MAX_PIXELS
 from . import measure, redact, report, track, train
@@ -35,9 +36,7 @@ def _root(
 ) -> None:
     """Find and follow licence plates in dashcam video."""
     if version:
-        from importlib import metadata
-
-        typer.echo(metadata.version("dashcam-lpd"))
+        typer.echo(__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())
