@@ -50,7 +50,7 @@ def speed(clip: Path) -> None:
             detect(scene)
         return 1000 * (time.perf_counter() - start) / len(scenes)
 
-    opencv = cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_russian_plate_number.xml")
+    opencv = cv2.CascadeClassifier(str(Path(cv2.__file__).parent / "data/haarcascade_russian_plate_number.xml"))
     print(f"OpenCV: {scan_ms(lambda scene: opencv.detectMultiScale(scene.equalised)):.0f} ms from 60 px")
     for kind in KINDS:
         detector = load_detector(kind)
