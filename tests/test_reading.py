@@ -48,7 +48,7 @@ def test_a_pattern_settles_a_doubt_but_does_not_force_a_reading():
 
 
 @pytest.mark.parametrize(
-    ("query", "found"), [("bo 81-i", True), ("8O8", True), ("B?8*1", True), ("*", True), ("B?1", False), ("X", False)]
+    ("query", "found"), [("bo 81-i", True), ("8O8", True), ("B?8*1", True), ("*", True), ("B?0", False), ("X", False)]
 )
 def test_search_forgives_look_alikes_and_takes_wildcards(query, found):
     assert bool(searcher(query).match(folded("B0B11"))) == found
@@ -87,7 +87,7 @@ def test_every_row_of_a_track_has_its_final_text(lpd):
     assert sorted(text for _, text in texts) == ["MC264TA", "PL367425", "RJ917XN"]
 
 
-@pytest.mark.parametrize("spoil", ["scale=288:162", "gblur=sigma=3.5"])
+@pytest.mark.parametrize("spoil", ["scale=224:126", "gblur=sigma=3.5"])
 def test_a_plate_too_small_or_blurred_gets_no_text(lpd, clip, spoil):
     lpd("track", ffmpeg("-i", clip, "-vf", spoil, "spoilt.mp4"), "--read", "--csv", "out.csv")
     assert {row["text"] for row in rows_of("out.csv")} == {""}

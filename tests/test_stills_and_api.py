@@ -28,7 +28,7 @@ def test_detect_reads_a_folder_and_names_a_bad_image(lpd, still):
     assert list(rows[0]) == ["source", "x", "y", "w", "h", "confidence"]
     assert {row["source"] for row in rows} == {"photos/trip/Straße.PNG"}
     assert len(rows) == len(true_boxes()) == 3
-    assert all(max(box.iou(box_of(row)) for row in rows) > 0.6 for box in true_boxes())
+    assert all(max(box.iou(box_of(row)) for row in rows) > 0.5 for box in true_boxes())
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,9 @@ class _Trainer:
         rate = self._top_up()
         self._plates, plate_scores = self._plates.sifted(self.scanner)
         self._others, other_scores = self._others.sifted(self.scanner)
+        if is_first and level and len(self._others) < _FEWEST_NEGATIVES:  # the level before has left nothing to reject
+            self._others = self._miner.mine(replace(self.scanner, cascades=()), self._all_plates, _PICTURES_A_STAGE)[0]
+            other_scores = np.zeros(len(self._others), np.float32)
         if min(len(self._others), len(self._plates)) < (1 if is_first else _FEWEST_NEGATIVES):
             if is_first:
                 raise UserError("the pictures hold too little detail, or too little besides plates, to learn from")

@@ -60,7 +60,7 @@ def _photograph(picture: Image, plate: Box, width: float, rng: Random) -> Image:
         shade[: rng.randint(2, 5), : rng.choice([4, 8, 8])] = rng.uniform(0.4, 0.8)
         luma = (luma * cv2.resize(shade, size)).astype(np.uint8)
     box = box.moved(rng.gauss(0, 0.015) * box.w, rng.gauss(0, 0.04) * box.h)
-    box = box.grown(rng.uniform(0.94, 1.1), rng.uniform(0.88, 1.25))
+    box = box.grown(rng.uniform(0.93, 1.15), rng.uniform(0.82, 1.3))
     worn = degrade(luma, width * 0.3, rng)
     return straighten(worn if rng.random() < 0.5 else cv2.addWeighted(worn, 0.5, luma, 0.5, 0), box)
 

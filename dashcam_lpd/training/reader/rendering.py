@@ -69,7 +69,7 @@ def _fill(layout: str, rng: Random) -> str:
 def _line(text: str, font: Glyphs, rng: Random) -> tuple[Image, list[float]]:
     """A row of white characters, and where its gaps are as shares of its width."""
     height, pitch = 44, font["H"].shape[1] * 44 // font["H"].shape[0]
-    equal_cells, plain_one, barred_i = rng.random() < 0.6, rng.random() < 0.2, rng.random() < 0.4
+    equal_cells, plain_one, barred = rng.random() < 0.6, rng.random() < 0.2, rng.random() < 0.4
     spacing, gap = round(pitch * rng.uniform(0.08, 0.35)), round(pitch * rng.uniform(0.25, 1.1))
     canvas, x, gaps = np.zeros((height, 4 * pitch * len(text)), np.uint8), 0, []
     for character in text:
@@ -84,8 +84,10 @@ def _line(text: str, font: Glyphs, rng: Random) -> tuple[Image, list[float]]:
         cell = max(pitch, width) if equal_cells or character == "I" else width
         left = x + (cell - width) // 2
         canvas[:, left : left + width] = cv2.resize(glyph, (width, height))
-        if character == "I" and barred_i:
+        if character == "I" and barred:
             canvas[:6, x + cell // 6 : x + cell - cell // 6] = canvas[-6:, x + cell // 6 : x + cell - cell // 6] = 255
+        if character == "J" and barred:  # as on German and many other plates
+            canvas[:6, left + width // 8 : left + width] = 255
         x += cell + spacing
     canvas = canvas[:, : x - spacing]
     if (weight := rng.random()) < 0.4:
