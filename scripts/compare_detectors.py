@@ -39,16 +39,16 @@ def accuracy(stills: Path, clips: Path, plot: Path) -> None:
 
 
 def speed(clip: Path) -> None:
-    """Scans are on one core, and OpenCV's is at its default scale step. Its cascade's smallest plate is 60 px."""
+    """Scans are in CPU time, and OpenCV's is at its default scale step. Its cascade's smallest plate is 60 px."""
     with VideoFile(clip) as video:
         scenes = [preprocess(frame.luma, frame.bgr, 0.5) for frame in islice(video.frames(), 0, None, 200)]
 
     def scan_ms(detect: Callable[[Scene], object]) -> float:
         detect(scenes[0])
-        start = time.perf_counter()
+        start = time.process_time()
         for scene in scenes:
             detect(scene)
-        return 1000 * (time.perf_counter() - start) / len(scenes)
+        return 1000 * (time.process_time() - start) / len(scenes)
 
     opencv = cv2.CascadeClassifier(str(Path(cv2.__file__).parent / "data/haarcascade_russian_plate_number.xml"))
     print(f"OpenCV: {scan_ms(lambda scene: opencv.detectMultiScale(scene.equalised)):.0f} ms from 60 px")

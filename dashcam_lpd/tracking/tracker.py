@@ -12,6 +12,7 @@ from .car import Car
 from .matching import match, similarity
 
 MAX_CARS = 200
+_CROWD = 20  # with each further this many cars, the steady ones get less attention, to stay in real time
 _MIN_WIDTH = 10
 _MIN_NEW_WIDTH = 14  # below this, too much of the road looks like a plate
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
@@ -39,8 +40,9 @@ class CarTracker:
         results = self.finish() if broken else []
         self._size, self._time_s = size, frame.time_s
         self._held.append(frame)
+        patience = 1 + len(self.known) // _CROWD
         for car in self.known + self.candidates:
-            car.advance(frame)
+            car.advance(frame, patience)
         self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
 
         hits = [hit for hit in scanned if self._counts(frame, hit)]

@@ -46,6 +46,8 @@ def taps_of(rectangles: Ints, on_codes: bool) -> tuple[Ints, Ints]:
                 points[y + h, x] -= weight
                 points[y + h, x + w] += weight
         taps += [(*point, weight) for point, weight in points.items() if weight]
+        if not on_codes:  # the kernel reads three points at a time
+            taps += [(0, 0, 0)] * (-len(taps) % 3)
         ends.append(len(taps))
     return np.array(taps, np.int32).reshape(-1, 3), np.array(ends, np.int32)
 
@@ -154,16 +156,26 @@ def _sift(
         for stage in range(len(stage_ends)):
             while weak < stage_ends[stage] and alive:
                 table = tables[weak]
-                if len(table) > 2:
-                    shifted = plane[offsets[tap] :]
+                if len(table) > 2 and weak + 4 <= stage_ends[stage]:  # four at a time saves trips to the scores
+                    p0, p1, p2 = plane[offsets[tap] :], plane[offsets[tap + 1] :], plane[offsets[tap + 2] :]
+                    p3, t1, t2, t3 = plane[offsets[tap + 3] :], tables[weak + 1], tables[weak + 2], tables[weak + 3]
                     for i in range(alive):
-                        score[i] += table[np.uint32(shifted[at[i]])]
+                        here = at[i]
+                        partial = score[i] + table[np.uint32(p0[here])] + t1[np.uint32(p1[here])]
+                        score[i] = partial + t2[np.uint32(p2[here])] + t3[np.uint32(p3[here])]
+                    weak += 3
+                elif len(table) > 2:
+                    p0 = plane[offsets[tap] :]
+                    for i in range(alive):
+                        score[i] += table[np.uint32(p0[at[i]])]
                 else:
                     value[:alive] = 0
-                    for point in range(tap, tap_ends[weak]):
-                        shifted, weight = plane[offsets[point] :], weights[point]
+                    for k in range(tap, tap_ends[weak], 3):
+                        p0, p1, p2 = plane[offsets[k] :], plane[offsets[k + 1] :], plane[offsets[k + 2] :]
+                        w0, w1, w2 = weights[k], weights[k + 1], weights[k + 2]
                         for i in range(alive):
-                            value[i] += np.int32(weight * shifted[at[i]])
+                            here = at[i]
+                            value[i] += np.int32(w0 * p0[here] + w1 * p1[here] + w2 * p2[here])
                     split, below, above = splits[weak], table[0], table[1]
                     for i in range(alive):
                         score[i] += below if np.float32(value[i]) < split * norm[i] else above

@@ -14,6 +14,7 @@ from .channels import MAP_PARAMETERS
 from .methods import METHODS
 from .scanner import Scanner
 
+_LARGE = 1_500_000  # pixels; one core alone could not scan this three times a second
 WINDOW_SIDES = range(12, 129, 2)
 EVIDENCE = ("constant", "score", "log of hits", "log of width", "check")
 
@@ -53,7 +54,8 @@ class CascadeDetector:
     def candidates(self, scene: Scene) -> list[tuple[Box, tuple[float, ...]]]:
         """Merged hits, each with its `EVIDENCE`."""
         scanner, method = self.scanner, self.scanner.method
-        levels = list(scanner.scan(method.prepare(scene), max(1.0, self.min_width / scanner.plate.w)))
+        first_scale = max(1.0, self.min_width / scanner.plate.w)
+        levels = list(scanner.scan(method.prepare(scene), first_scale, scene.luma.size > _LARGE))
         if not levels:
             return []
         boxes, scores = np.vstack([scanner.boxes(hits) for hits in levels]), np.hstack([hits.scores for hits in levels])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...core import Box, Image
 from ...preprocess import halved
+from ...threads import map_on_threads
 from .cascade import Cascade, Floats, Ints
 from .methods import Method
 
@@ -56,15 +57,19 @@ class Scanner:
                 alive, xs, ys = alive[passed], xs[passed], ys[passed]
         return alive, scores
 
-    def scan(self, picture: Image, first_scale: float = 1.0) -> Iterator[LevelHits]:
-        for level, scale in pyramid(picture, first_scale, self.window):
-            across, down = (
-                np.arange(0, side - window + 1, STRIDE, dtype=np.int32)
-                for side, window in zip(level.shape[::-1], self.window, strict=True)
-            )
-            xs, ys = np.tile(across, len(down)), np.repeat(down, len(across))
-            passed, scores = self.sift(level, xs, ys)
-            yield LevelHits(level, scale, xs[passed], ys[passed], scores)
+    def scan(self, picture: Image, first_scale: float = 1.0, on_all_cores: bool = False) -> Iterator[LevelHits]:
+        levels = pyramid(picture, first_scale, self.window)
+        return map_on_threads(self._scan_level, levels) if on_all_cores else map(self._scan_level, levels)
+
+    def _scan_level(self, scaled: tuple[Image, float]) -> LevelHits:
+        level, scale = scaled
+        across, down = (
+            np.arange(0, side - window + 1, STRIDE, dtype=np.int32)
+            for side, window in zip(level.shape[::-1], self.window, strict=True)
+        )
+        xs, ys = np.tile(across, len(down)), np.repeat(down, len(across))
+        passed, scores = self.sift(level, xs, ys)
+        return LevelHits(level, scale, xs[passed], ys[passed], scores)
 
     def boxes(self, hits: LevelHits) -> np.ndarray:
         """Rows of x, y, w, h of the plates, in the picture's pixels."""
