@@ -23,8 +23,8 @@ from .plan import Mark, Plan, Track
 _EAGER = Settings(
     min_confidence=0.4,
     hits_to_promote=2,
-    spawn_confidence=0.2,
-    hit_confidence=0.15,
+    spawn_confidence=0.3,
+    hit_confidence=0.2,
     hold_back_s=2.0,
     keep_unconfirmed=True,
 )
