@@ -30,7 +30,7 @@ def default_output(inputs: Sequence[Path], name: str) -> Path:
     here = Path.cwd()
     for given in (path.resolve() for path in inputs):
         cards = [folder for folder in given.parents if any((folder / name).is_dir() for name in _CARD_FOLDERS)]
-        cards = [card for card in cards if not Path.home().is_relative_to(card) and given.is_relative_to(card)]
+        cards = [card for card in cards if not Path.home().is_relative_to(card)]
         is_filed = any(given.relative_to(card).parts[0] in _CARD_FOLDERS for card in cards)
         if (given.is_dir() and here.is_relative_to(given)) or (is_filed and here.is_relative_to(cards[0])):
             raise UserError("the current folder is among the recordings, which are left untouched; name an output")
@@ -136,11 +136,11 @@ class Outputs:
             if not vehicle.best:
                 continue
             row = dict(vehicle.row())
-            for kind in CROP_KINDS if self._crops else ():
-                assert self._crops
-                row[f"{kind}_crop"] = str(path := self._crops.claim(f"{vehicle.track_id:06}_{kind}.jpg"))
-                with whole_file(path) as draft:
-                    draft.write_bytes(vehicle.best[1].pictures[kind])
+            if self._crops:
+                for kind in CROP_KINDS:
+                    row[f"{kind}_crop"] = str(path := self._crops.claim(f"{vehicle.track_id:06}_{kind}.jpg"))
+                    with whole_file(path) as draft:
+                        draft.write_bytes(vehicle.best[1].pictures[kind])
             self._summary.write([row])
             if self.on_vehicle:
                 self.on_vehicle(vehicle)

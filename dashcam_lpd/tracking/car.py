@@ -182,10 +182,10 @@ class Car:
 
     def likeness(self, luma: Image, box: Box) -> float:
         """How well the surroundings of `box` correlate with this plate's at its last hit, from -1 to 1."""
-        before = resample(self._hit_luma, Box.around(*_middle(self.last_seen, 2.0, 1.2)), (40, 24))
-        now = resample(luma, Box.around(*_middle(box, 2.2, 1.4)), (44, 28))
+        before = resample(self._hit_luma, _surroundings(self.last_seen, 2.0, 1.2), (40, 24))
+        now = resample(luma, _surroundings(box, 2.2, 1.4), (44, 28))
         return float(cv2.matchTemplate(now, before, cv2.TM_CCOEFF_NORMED).max())
 
 
-def _middle(box: Box, across: float, down: float) -> tuple[float, float, float, float]:
-    return box.cx, box.cy, box.w * across, box.w * down
+def _surroundings(box: Box, across: float, down: float) -> Box:
+    return Box.around(box.cx, box.cy, box.w * across, box.w * down)
