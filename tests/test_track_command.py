@@ -144,6 +144,14 @@ def test_settings_come_from_a_toml_file_and_the_command_line_wins(lpd, clip):
     assert lpd("track", clip, "--config", "my.toml", "--format", "csv").out.startswith(COLUMNS)
 
 
+@pytest.mark.parametrize("command", ["track", "detect", "live", "redact"])
+def test_the_settings_file_is_safe_from_the_output(refused, clip, still, command):
+    Path("my.toml").write_text("every = 5")
+    arguments = {"detect": [still], "redact": [clip, "-o", "copy.mp4"]}.get(command, [clip])
+    refused("it is the input", command, *arguments, "--config", "my.toml", "--csv", "my.toml")
+    assert Path("my.toml").read_text() == "every = 5"
+
+
 @pytest.mark.parametrize(
     ("text", "words", "status"),
     [

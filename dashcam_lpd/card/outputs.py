@@ -58,7 +58,6 @@ def per_source_paths(
             raise UserError(f"cannot write to {target}: it is the input folder")
         folder = OutputFolder(target)
         paths = [folder.claim(name) for name in names]
-    check_outputs(paths, [source.path for source in sources])
     return paths
 
 

@@ -39,7 +39,7 @@ def redact(
     masks = tuple(map(Region.parse, mask or ()))
     options = Options(recipe.detector, every, stream, style, masks, tuple(keep or ()), bool(csv), bool(sheet))
     outcome, dropped = redact_files(
-        inputs, output, options, Workers(jobs, scheduler), tracks=tracks, csv=csv, sheet=sheet
+        inputs, output, options, Workers(jobs, scheduler), tracks=tracks, csv=csv, sheet=sheet, config=config
     )
     kept = f" and left {', '.join(f'#{track_id}' for track_id in keep)} readable" if keep else ""
     conclude(

@@ -37,6 +37,7 @@ def redact_files(
     tracks: Path | None = None,
     csv: Path | None = None,
     sheet: Path | None = None,
+    config: Path | None = None,
 ) -> tuple[Outcome, list[str]]:
     """Returns the outcome, and the kinds of data that were left out of the copies."""
     sources = find_sources(inputs, VIDEO_SUFFIXES | IMAGE_SUFFIXES, "videos or images")
@@ -49,7 +50,8 @@ def redact_files(
     suffixes = [source.path.suffix if source.path.suffix.lower() in IMAGE_SUFFIXES else ".mp4" for source in sources]
     kinds = {suffix for own in suffixes for suffix in (FORMATS if own == ".mp4" else IMAGE_SUFFIXES)}
     copies = per_source_paths(output, sources, suffixes, kinds)
-    check_outputs([*copies, csv, sheet], [*(source.path for source in sources), tracks, model_path(options.detector)])
+    read = [*(source.path for source in sources), tracks, config, model_path(options.detector)]
+    check_outputs([*copies, csv, sheet], read)
     jobs = [
         RedactionJob(source.path.absolute(), str(source.path), copy.absolute(), options, plan)
         for source, copy, plan in zip(sources, copies, plans, strict=True)
