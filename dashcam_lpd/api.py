@@ -28,7 +28,7 @@ def track_video(
 ) -> Iterator[FrameResult]:
     """One result for each frame of a video file, in order. Damage that cost frames is reported by a warning."""
     settings = settings or Settings()
-    texts = TrackReader(reader, settings.known_ttl_s + 1) if reader else None
+    texts = TrackReader(reader, settings.gone_after_s) if reader else None
     with VideoFile(Path(path)) as video:
         with closing(track_frames(video.frames(), video.fps, detector or load_detector(), settings)) as results:
             yield from map(texts.annotate, results) if texts else results
@@ -57,7 +57,7 @@ class PlateTracker:
         self._fps, self._every, self._least = fps, settings.scan_interval(fps), settings.least_new
         self._detector = detector or load_detector()
         self._tracker = CarTracker(as_inspector(self._detector), replace(settings, hold_back_s=0))
-        self._texts = TrackReader(reader, settings.known_ttl_s + 1) if reader else None
+        self._texts = TrackReader(reader, settings.gone_after_s) if reader else None
         self._index, self._time_s = 0, -math.inf
 
     def update(self, picture: Image, time_s: float | None = None) -> FrameResult:

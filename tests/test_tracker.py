@@ -75,6 +75,18 @@ def test_kcf_carries_a_swerving_plate_between_hits():
     assert min(result.plates[0].box.iou(plates_at(index)["a"]) for index, result in results.items()) > 0.65
 
 
+def test_patience_saves_looks_at_a_faint_steady_plate_without_losing_it():
+    def plates_at(index):
+        return {"a": plate(100 + 3 * index, 150 + 2 * np.sin(index / 5))}
+
+    looks = {}
+    for patience in (1, 3):
+        results = Script(plates_at, lambda i: 0.6).play(range(90), min_confidence=0.5, patience=patience)
+        assert min(result.plates[0].box.iou(plates_at(index)["a"]) for index, result in results.items()) > 0.75
+        looks[patience] = sum(result.plates[0].state == "detected" for result in results.values())
+    assert looks[3] < looks[1] / 2
+
+
 def test_a_false_hit_dies_and_uses_up_no_id():
     script = Script(lambda i: {"a": plate(100)} if i >= 20 else {})
     results = script.play(range(40), ghosts=lambda i: [Detection(plate(400), 0.99)] * (i == 0))

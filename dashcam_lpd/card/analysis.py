@@ -85,7 +85,7 @@ class ClipAnalysis:
             yield video, moments
 
     def _moments(self, video: VideoFile, record: ClipRecord) -> Generator[Moment]:
-        recipe, forget_s = self.recipe, self.recipe.settings.known_ttl_s + 1
+        recipe, forget_s = self.recipe, self.recipe.settings.gone_after_s
         reader = recipe.reader()
         texts = TrackReader(reader, forget_s) if reader else None
         picker = PortraitPicker(recipe.portraits, forget_s) if recipe.portraits is not None else None

@@ -74,7 +74,7 @@ def run_live(
     """Track until the source ends, the time is up, the window closes or the process is interrupted."""
     settings, detector, reader = recipe.settings, load_detector(recipe.detector), recipe.reader()
     tracker = CarTracker(as_inspector(detector), settings)
-    texts = TrackReader(reader, settings.known_ttl_s + 1) if reader else None
+    texts = TrackReader(reader, settings.gone_after_s) if reader else None
     outcome, connection, deadline, arrived = LiveOutcome(), 1, math.inf, math.inf
     with (
         closing(_BackgroundScanner(detector, settings.least_new)) as scanner,

@@ -18,6 +18,7 @@ from ..settings import Region
 from ..sheets import close_up
 from ..sinks.exports import Row
 from ..stills import find_plates
+from ..threads import usable_cores
 from ..video.audio import carried_streams
 from ..video.canvas import Canvas
 from ..video.frames import frame_from_array
@@ -108,7 +109,9 @@ class RedactionJob:
         return result
 
     def _open(self, exact: bool = False) -> VideoFile:
-        return VideoFile(self.path, self.options.stream, threads=decoder_threads(), exact=exact)
+        # Decoding is under half the work of either pass, and its threads waste a fifth of their time on one another.
+        threads = math.ceil((decoder_threads() or usable_cores()) / 2)
+        return VideoFile(self.path, self.options.stream, threads=threads, exact=exact)
 
     def _stamp(self) -> tuple[int, int] | None:
         return (self.path.stat().st_size, self.path.stat().st_mtime_ns) if self.path.exists() else None

@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 
 from ..card.workers import report_progress
 from ..core import Box, Detection, Detector, Frame, FrameResult
@@ -28,6 +29,7 @@ _EAGER = Settings(
     hold_back_s=2.0,
     keep_unconfirmed=True,
 )
+_CHECKS_PER_S = 10  # of a steady plate by the eager tracker
 _EXTEND_S = 0.4
 _VELOCITY_FRAMES = 4
 
@@ -52,7 +54,7 @@ class _Gathered:
 
 
 def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
-    usual, eager = Settings(every=every), _EAGER
+    usual, eager = Settings(every=every), replace(_EAGER, patience=max(1, round(video.fps / _CHECKS_PER_S)))
     interval = usual.scan_interval(video.fps)
     usual_tracker, eager_tracker = (CarTracker(as_inspector(detector), settings) for settings in (usual, eager))
     sure, faint, plan = _Gathered(), _Gathered(), Plan()
@@ -63,7 +65,7 @@ def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
         is_due = frame.index % interval == interval // 2 or frame.index == 0
         return frame, usual_hits, _believable(frame, scan(frame, detector, eager.least_new)) if is_due else usual_hits
 
-    with closing(run_ahead(map(scans, video.frames()), 6)) as ahead:
+    with closing(run_ahead(map(scans, video.frames()), 16)) as ahead:
         for frame, usual_hits, hits in ahead:
             plan.times[frame.index] = frame.time_s
             sure.add(usual_tracker.update(frame, usual_hits))

@@ -49,6 +49,7 @@ class Car:
         self._hit_luma = frame.square_luma
         self._surprise = 1.0
         self._patience = 1
+        self.is_coasting = False
         self._kcf: Kcf | None = None
         self._kcf_s = 0.0
         self._kcf_failed = False
@@ -95,13 +96,13 @@ class Car:
         sure = self.track_id is not None and self.confidence >= _STEADY_CONFIDENCE
         doubtful = self.track_id is None and self.hits > _WELL_SEEN and self.confidence < _HOPEFUL_CONFIDENCE
         can_wait = (sure or doubtful) and self._surprise < _STEADY_SURPRISE and not self.misses
-        return not self.is_lost and not (can_wait and self.unseen_s < _STEADY_CHECK_S * self._patience)
+        return not (self.is_lost or self.is_coasting or (can_wait and self.unseen_s < _STEADY_CHECK_S * self._patience))
 
     def advance(self, frame: Frame, patience: int = 1) -> None:
-        """Move to the next frame, by velocity and then by KCF. A steady car gets KCF once in `patience` frames."""
+        """Move to the next frame, by velocity and then by KCF. A steady car coasts for all but one in `patience`."""
         self._patience = patience
-        is_steady = self.track_id and self._surprise < _STEADY_SURPRISE and not self.misses
-        coasts = is_steady and (frame.index + (self.track_id or 0)) % patience
+        is_steady = self.hits > 1 and self._surprise < _STEADY_SURPRISE
+        self.is_coasting = is_steady and (frame.index + (self.track_id or 0)) % patience > 0
         step_s, self._time_s = abs(frame.time_s - self._time_s), frame.time_s
         if self.misses and self.unseen_s > self._settings.max_gap_s:  # a long extrapolation is a guess, so it slows
             fade = math.exp(-step_s)
@@ -110,7 +111,7 @@ class Car:
         expected = self.box.moved(self.velocity[0] * step_s, self.velocity[1] * step_s).grown(scale, scale)
         found = None
         if not (self._kcf_failed or self.is_lost):
-            found = expected if coasts else self._follow(frame.square_luma, expected)
+            found = expected if self.is_coasting else self._follow(frame.square_luma, expected)
         self._kcf_failed = found is None
         self.box = found or expected
         self._surprise = math.dist(found[:2], expected[:2]) / expected.w if found else 1.0

@@ -40,7 +40,7 @@ class CarTracker:
         results = self.finish() if broken else []
         self._size, self._time_s = size, frame.time_s
         self._held.append(frame)
-        patience = 1 + len(self.known) // _CROWD
+        patience = self._settings.patience + len(self.known) // _CROWD
         for car in self.known + self.candidates:
             car.advance(frame, patience)
         self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
@@ -133,11 +133,13 @@ class CarTracker:
         ghost.velocity = -car.velocity[0], -car.velocity[1]
         owner = None
         for frame in past[1:]:
-            ghost.advance(frame)
+            ghost.advance(frame, self._settings.patience)
             owner = next((other for other in self.known if _was_at(other, frame.index, ghost.box)), None)
             if owner or ghost.is_lost or self._has_left(ghost.box):
                 ghost.sightings.pop(frame.index, None)
                 break
+            if ghost.is_coasting:
+                continue
             [look] = self._inspector.inspect(frame.square_luma, [ghost.box])
             if self._counts(frame, look) and similarity(look.box, ghost.box):
                 ghost.hit(frame, look)
