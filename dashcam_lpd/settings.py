@@ -61,13 +61,10 @@ class Settings:
     keep_unconfirmed: bool = False
     """Also report where a car probably went after its last hit, and before its first."""
     ignore: tuple[Region, ...] = ()
-    patience: int = 1
-    """A car that moves as expected is followed and checked only once in this many frames."""
 
     def __post_init__(self) -> None:
-        for name, frames in (("every", self.every), ("patience", self.patience)):
-            if frames is not None and frames < 1:
-                raise UserError(f"{name} must be 1 or more, not {frames}")
+        if self.every is not None and self.every < 1:
+            raise UserError(f"every must be 1 or more, not {self.every}")
         if not 0 <= self.min_confidence <= 1:
             raise UserError(f"min_confidence must be from 0 to 1, not {self.min_confidence}")
 

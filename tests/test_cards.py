@@ -170,7 +170,8 @@ def start_and_kill(card, signal_number=signal.SIGKILL):
     with running(*COMMAND, "track", card, *EVERYTHING, start_new_session=True) as process:
         wait_for(lambda: len(list(Path("out.csv.resume").glob("*.gz"))) >= 2)
         process.send_signal(signal_number)
-        process.communicate(timeout=30)  # it returns only once every worker has gone too
+        _, said = process.communicate(timeout=30)  # it returns only once every worker has gone too
+    assert ("the same command resumes" in str(said)) == (signal_number == signal.SIGINT)
     assert not Path("out.csv").exists()
 
 

@@ -19,6 +19,12 @@ def true_boxes():
     ]
 
 
+def test_the_wrong_command_for_a_kind_of_file_names_the_right_one(refused, clip, still):
+    refused("use track", "detect", clip)
+    refused("use track", "detect", clip.parent)
+    refused("use detect", "track", still.parent)
+
+
 def test_detect_reads_a_folder_and_names_a_bad_image(lpd, still):
     Path("photos/trip").mkdir(parents=True)
     shutil.copy(still, "photos/trip/Straße.PNG")

@@ -36,8 +36,8 @@ class Script:
             for box, plates in zip(boxes, near, strict=True)
         ]
 
-    def play(self, indices, every=10, ghosts=lambda index: [], **settings):
-        tracker, results = CarTracker(self, Settings(**settings)), []
+    def play(self, indices, every=10, ghosts=lambda index: [], patience=1, **settings):
+        tracker, results = CarTracker(self, Settings(**settings), patience), []
         for index in indices:
             plates = self.plates_at(index)
             frame = Frame(index, index / 30, paint(plates), None)

@@ -73,7 +73,7 @@ def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
                 yield path
 
 
-def find_sources(inputs: Sequence[Path], suffixes: Collection[str], what: str) -> list[Source]:
+def find_sources(inputs: Sequence[Path], suffixes: Collection[str], what: str, hint: str = "") -> list[Source]:
     """Named files as they are, and in folders every file with one of `suffixes`. None is listed twice."""
     sources: dict[str, Source] = {}
     for given in inputs:
@@ -88,7 +88,7 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str], what: str) -
                 if len(sources) > MAX_FILES:
                     raise UserError(f"{given}: more than the limit of {MAX_FILES:,} files; run it in parts")
             if not found:
-                raise UserError(f"{path}: no {what} in this folder")
+                raise UserError(f"{path}: no {what} in this folder{hint}")
     return list(sources.values())
 
 
@@ -118,7 +118,7 @@ def as_clip(source: Source) -> Clip:
 
 def find_clips(inputs: Sequence[Path]) -> list[Clip]:
     """Each camera's clips by capture time. Clips with unknown names keep the order that they were given in."""
-    sources = find_sources(inputs, VIDEO_SUFFIXES, "videos")
+    sources = find_sources(inputs, VIDEO_SUFFIXES, "videos", "; for images, use detect")
     stems = {source.path.stem.lower() for source in sources}
     clips = [
         as_clip(source)

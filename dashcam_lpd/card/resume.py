@@ -5,11 +5,13 @@ import hashlib
 import json
 import shutil
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..errors import UserError
+from ..errors import Interrupted, UserError
 from ..files import whole_file
 
 FORMAT_VERSION = 1
@@ -54,6 +56,17 @@ class ResumeStore:
             (self._folder / _MARKER).touch()
             with whole_file(self._folder / f"{key}.json.gz") as draft:
                 draft.write_bytes(gzip.compress(json.dumps(result).encode(), compresslevel=1))
+
+    @contextmanager
+    def until_done(self) -> Iterator[None]:
+        """What was kept goes once the run has finished, and stays if it has not."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self._folder and self._folder.exists():
+                raise Interrupted("the same command resumes after the files that are finished") from None
+            raise
+        self.clear()
 
     def clear(self) -> None:
         if self._folder and self._folder.exists():

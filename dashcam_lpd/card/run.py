@@ -51,6 +51,7 @@ class CardRun:
         here = self.outputs.video or self.window or not self.workers.is_parallel
         away = [] if here else missing if self.workers.is_cluster else missing[1:]
         with (
+            self._store.until_done(),
             self.workers,
             self.outputs.opened(self.recipe.read),
             showing_progress("tracking", len(jobs), self.outcome, self.workers),
@@ -70,7 +71,6 @@ class CardRun:
                 self.outcome.add(clip.path, record.frames, record.notes, record.error, resumed=bool(stored))
             self.outcome.raise_if_all_failed()
             self.outputs.write_vehicles(self._vehicles.close())
-        self._store.clear()
         return self.outcome
 
     def _job(self, clip: Clip) -> ClipAnalysis:

@@ -87,14 +87,16 @@ def detect(
 ) -> None:
     """Find plates in images, or folders of them."""
     recipe = shared.make_recipe(detector, ignore=ignore, read=read, pattern=pattern, reader=reader)
-    from ..card.clips import find_sources
+    from ..card.clips import VIDEO_SUFFIXES, find_sources
     from ..card.outputs import default_output
     from ..files import check_outputs, growing_file
     from ..images import IMAGE_SUFFIXES
     from ..sinks.exports import DETECTION_COLUMNS, TEXT_COLUMNS, CsvExport
     from ..stills import detect_files
 
-    sources = find_sources(inputs, IMAGE_SUFFIXES, "images")
+    sources = find_sources(inputs, IMAGE_SUFFIXES, "images", "; for videos, use track")
+    if all(source.path.suffix.lower() in VIDEO_SUFFIXES for source in sources):
+        raise UserError(f"{sources[0].path}: a video, and detect takes images; use track")
     csv = csv or default_output(inputs, "detections.csv")
     check_outputs([csv], [*(source.path for source in sources), *recipe.models, config])
     with growing_file(csv) as file:

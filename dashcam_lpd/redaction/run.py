@@ -63,7 +63,7 @@ def redact_files(
     missing = [i for i, job in enumerate(jobs) if not (store.has(keys[i]) and job.output.exists())]
     away = missing if workers.is_cluster or len(missing) > 1 else []
     outcome, dropped, tiles = Outcome(), set(), []
-    with ExitStack() as stack:
+    with store.until_done(), ExitStack() as stack:
         for index in missing if len(jobs) > 1 else ():  # a killed worker cannot tidy up after itself
             stack.callback(partial_path(jobs[index].output).unlink, missing_ok=True)
         stack.enter_context(workers)
@@ -84,12 +84,11 @@ def redact_files(
             if table:
                 table.write(result.rows)
         outcome.raise_if_all_failed()
-    if sheet:
-        if len(tiles) > MAX_TILES:
-            outcome.notes.append(f"{sheet} shows the first {MAX_TILES:,} of {len(tiles):,} plates; --csv lists all")
-        shown = [(_unpacked(jpeg), caption, name) for jpeg, caption, name in tiles[:MAX_TILES]]
-        write_image(sheet, contact_sheet(shown, "Nothing was covered"))
-    store.clear()
+        if sheet:
+            if len(tiles) > MAX_TILES:
+                outcome.notes.append(f"{sheet} shows the first {MAX_TILES:,} of {len(tiles):,} plates; --csv lists all")
+            shown = [(_unpacked(jpeg), caption, name) for jpeg, caption, name in tiles[:MAX_TILES]]
+            write_image(sheet, contact_sheet(shown, "Nothing was covered"))
     return outcome, sorted(dropped)
 
 

@@ -8,7 +8,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import replace
 
 from ..card.workers import report_progress
 from ..core import Box, Detection, Detector, Frame, FrameResult
@@ -54,9 +53,10 @@ class _Gathered:
 
 
 def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
-    usual, eager = Settings(every=every), replace(_EAGER, patience=max(1, round(video.fps / _CHECKS_PER_S)))
+    usual, eager = Settings(every=every), _EAGER
     interval = usual.scan_interval(video.fps)
-    usual_tracker, eager_tracker = (CarTracker(as_inspector(detector), settings) for settings in (usual, eager))
+    usual_tracker = CarTracker(as_inspector(detector), usual)
+    eager_tracker = CarTracker(as_inspector(detector), eager, patience=max(1, round(video.fps / _CHECKS_PER_S)))
     sure, faint, plan = _Gathered(), _Gathered(), Plan()
 
     def scans(frame: Frame) -> tuple[Frame, list[Detection], list[Detection]]:

@@ -23,8 +23,9 @@ _LIVE_COAST_S = 0.1
 class CarTracker:
     """Results are held back for `Settings.hold_back_s`, so that they can be written with hindsight."""
 
-    def __init__(self, inspector: Inspector, settings: Settings) -> None:
-        self._inspector, self._settings = inspector, settings
+    def __init__(self, inspector: Inspector, settings: Settings, patience: int = 1) -> None:
+        """A car that moves as expected is followed and checked only once in `patience` frames."""
+        self._inspector, self._settings, self._patience = inspector, settings, patience
         self._ids = count(1)
         self._held: deque[Frame] = deque()
         self._size = (0, 0)
@@ -40,7 +41,7 @@ class CarTracker:
         results = self.finish() if broken else []
         self._size, self._time_s = size, frame.time_s
         self._held.append(frame)
-        patience = self._settings.patience + len(self.known) // _CROWD
+        patience = self._patience + len(self.known) // _CROWD
         for car in self.known + self.candidates:
             car.advance(frame, patience)
         self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
@@ -133,7 +134,7 @@ class CarTracker:
         ghost.velocity = -car.velocity[0], -car.velocity[1]
         owner = None
         for frame in past[1:]:
-            ghost.advance(frame, self._settings.patience)
+            ghost.advance(frame, self._patience)
             owner = next((other for other in self.known if _was_at(other, frame.index, ghost.box)), None)
             if owner or ghost.is_lost or self._has_left(ghost.box):
                 ghost.sightings.pop(frame.index, None)
