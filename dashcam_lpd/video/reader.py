@@ -13,12 +13,13 @@ from av.stream import Disposition
 from ..core import Frame
 from ..errors import UserError
 from ..limits import check_size
-from ..threads import run_ahead
+from ..threads import run_ahead, usable_cores
 from .decoding import Decoder, frame_rate
 from .frames import DECODER_LIMITS, make_frame
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
 _LIGHT_BITS_A_PIXEL = 0.2
+_MAX_THREADS = 16  # as FFmpeg has it
 _NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these text files as pictures
 
 
@@ -85,7 +86,9 @@ class VideoFile:
         if len(streams) > 1:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)
-        self.stream.thread_type, self.stream.codec_context.thread_count = "AUTO", threads
+        # FFmpeg's own choice is a thread more than there are cores, which is slower beside the loop's threads.
+        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.thread_count = threads or min(usable_cores(), _MAX_THREADS)
         shortcut = {"skip_loop_filter": "all"} if not exact and self._is_lightly_compressed() else None
         self.decoder = Decoder(self.container, self.stream, shortcut)
 
