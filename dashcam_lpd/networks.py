@@ -22,15 +22,15 @@ class Network:
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     @classmethod
-    def stored(cls, model: ModelFile, name: str, takes: tuple[int, ...], gives: tuple[int, ...]) -> "Network":
-        """A model's network, checked to turn pixels of shape `takes` into an array of shape `gives`."""
+    def stored(cls, model: ModelFile, name: str, takes: tuple[int, ...], gives: tuple[int | None, ...]) -> "Network":
+        """A model's network, checked to turn pixels of shape `takes` into shape `gives`, where None is any length."""
         graph = model.array(name, np.uint8, None).tobytes()
         try:
             network = cls(graph)
             shape = network(np.zeros(takes, np.uint8)).shape
         except Exception as error:  # ONNX Runtime's errors share no narrower base class
             raise model.damaged(f"its {name} network does not run") from error
-        if shape != gives:
+        if len(shape) != len(gives) or any(want not in (None, got) for want, got in zip(gives, shape, strict=True)):
             raise model.damaged(f"its {name} network has the wrong output")
         return network
 

@@ -11,13 +11,13 @@ from dashcam_lpd.reading.straighten import straighten
 from dashcam_lpd.reading.text import ALPHABET, Pattern, folded, searcher
 
 
-def look(text, **doubts):
+def look(text, whole=1.0, **doubts):
     """A sure look, but for places such as at2=("B", 0.6), where another letter takes that share."""
     characters = np.eye(len(ALPHABET), dtype=np.float32)[[ALPHABET.index(letter) for letter in text]]
     for place, (letter, share) in doubts.items():
         characters[int(place[2:])] *= 1 - share
         characters[int(place[2:]), ALPHABET.index(letter)] = share
-    return Look(characters, 1.0)
+    return Look(characters, whole)
 
 
 @given(st.text(ALPHABET, min_size=3, max_size=10))
@@ -29,10 +29,7 @@ def test_ctc_steps_decode_to_their_text(text):
 def test_fusion_is_right_where_every_single_look_is_wrong():
     looks = [look("AB12CD", at0=("4", 0.55)), look("AB12CD", at2=("7", 0.55)), look("AB12CD", at4=("G", 0.55))]
     assert [fuse([one], min_confidence=0).text for one in looks] == ["4B12CD", "AB72CD", "AB12GD"]
-    assert (
-        fuse([*looks, look("AB12C", at1=("8", 0.8), at2=("7", 0.5))._replace(whole=0.1)], min_confidence=0.4).text
-        == "AB12CD"
-    )
+    assert fuse([*looks, look("AB12C", whole=0.1, at1=("8", 0.8), at2=("7", 0.5))], min_confidence=0.4).text == "AB12CD"
 
 
 def test_looks_that_disagree_give_no_text():

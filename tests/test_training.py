@@ -98,7 +98,7 @@ def test_the_reader_trains_to_a_model_that_loads(lpd, toy):
             .err.split("loss ")[1]
             .split()[0]
         )
-        for steps in (1, 12)
+        for steps in (1, 30)
     ]
     assert losses[1] < losses[0] / 2
     assert PlateReader(model="r.npz").read(*toy_picture(0)).text == ""

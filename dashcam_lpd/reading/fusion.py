@@ -1,6 +1,8 @@
 """Turning the recogniser's outputs into text, and fusing several looks at one plate character by character."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +12,19 @@ from .text import ALPHABET, Pattern
 
 MIN_CONFIDENCE = 0.5
 _MIN_LENGTH = 3
-_ROUND = [ALPHABET.index("0"), ALPHABET.index("O")]  # most plate fonts draw these alike
+# Most plate fonts draw 0 and O alike, so doubt between the two is not held against a reading.
+_ALIKE = np.eye(len(ALPHABET), dtype=np.float32)
+_ALIKE[ALPHABET.index("0"), ALPHABET.index("O")] = _ALIKE[ALPHABET.index("O"), ALPHABET.index("0")] = 1
 
 
-class Look(NamedTuple):
+@dataclass(frozen=True)
+class Look:
     characters: NDArray[np.float32]
     """For each character, a probability for each letter of the alphabet."""
     whole: float
     """The probability that no character was missed or invented."""
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         return self.whole * _certainty(self.characters, self.characters.argmax(1))
 
@@ -35,7 +40,9 @@ def decode(logits: NDArray[np.float32]) -> Look:
     steps /= steps.sum(1, keepdims=True)
     best = steps.argmax(1)
     inked = best > 0
-    starts = np.flatnonzero(inked & (np.diff(best, prepend=0) != 0))
+    changed = np.ones_like(inked)
+    changed[1:] = best[1:] != best[:-1]
+    starts = (inked & changed).nonzero()[0]
     if not len(starts):
         return Look(np.zeros((0, len(ALPHABET)), np.float32), 0.0)
     # A character's blurred edge spills into the steps beside it, and is no sign of a missed one.
@@ -46,8 +53,12 @@ def decode(logits: NDArray[np.float32]) -> Look:
 
 
 def _certainty(characters: NDArray[np.float32], chosen: NDArray[np.intp]) -> float:
-    each = characters[np.arange(len(chosen)), chosen]
-    return float(np.where(np.isin(chosen, _ROUND), characters[:, _ROUND].sum(1), each).prod())
+    return float((characters * _ALIKE[chosen]).sum(1).prod())
+
+
+@cache
+def _mask(allowed: tuple[str, ...]) -> NDArray[np.bool_]:
+    return np.array([[letter in letters for letter in ALPHABET] for letters in allowed])
 
 
 def fuse(looks: Sequence[Look], pattern: Pattern | None = None, min_confidence: float = MIN_CONFIDENCE) -> Reading:
@@ -59,11 +70,11 @@ def fuse(looks: Sequence[Look], pattern: Pattern | None = None, min_confidence: 
     best = Reading()
     for length in sorted({len(look.characters) for look in looks} - set(range(_MIN_LENGTH))):
         group = [index for index, look in enumerate(looks) if len(look.characters) == length]
-        characters = np.average([looks[index].characters for index in group], 0, weights[group])
+        characters = np.einsum("l,lca->ca", weights[group], [looks[index].characters for index in group])
         whole = sum(weights[index] * looks[index].whole for index in group) / weights.sum()
         for allowed in pattern.formats if pattern else [(ALPHABET,) * length]:
             if len(allowed) == length:
-                mask = np.array([[letter in letters for letter in ALPHABET] for letters in allowed])
+                mask = _mask(allowed)
                 # What the format rules out still counts against the reading, but far less.
                 narrowed = characters * np.where(mask, 1, 0.02)
                 narrowed /= narrowed.sum(1, keepdims=True)

@@ -41,7 +41,7 @@ class PlateReader:
         stored = load_model(Path(model or MODELS / "reader.npz"))
         if stored.kind != "reader":
             raise UserError(f"{model}: a {stored.kind} model, not a reader")
-        self._network = Network.stored(stored, "recogniser", (1, 1, *CROP[::-1]), (1, CROP[0] // 2, len(ALPHABET) + 1))
+        self._network = Network.stored(stored, "recogniser", (1, 1, *CROP[::-1]), (1, None, len(ALPHABET) + 1))
 
     def look(self, luma: Image, box: Box, turn: int = 0) -> Look:
         """Each `turn` crops the plate a little differently."""

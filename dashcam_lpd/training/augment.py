@@ -6,6 +6,7 @@ from random import Random
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core import Box, Image
 from ..preprocess import halved
@@ -48,6 +49,9 @@ class View:
         origin = np.array([columns.start, rows.start]) + shrink / 2  # OpenCV counts from pixel centres
         matrix = np.column_stack([self._linear * shrink, self._linear @ origin + self._shift - 0.5])
         return cv2.warpAffine(part, matrix, self._size, borderMode=cv2.BORDER_REPLICATE)
+
+    def place_points(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(points @ self._linear.T + self._shift)
 
     def place(self, box: Box) -> Box:
         cx, cy = (self._linear @ (box.cx, box.cy) + self._shift).tolist()
@@ -93,8 +97,11 @@ def _grain() -> Image:
     return np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
 
 
-def degrade(picture: Image, plate_width: float, rng: Random) -> Image:
-    """A cheap camera's faults, kept mild enough that a plate of this width is still a plate."""
+def degrade(picture: Image, plate_width: float, rng: Random, jpeg: float = 0.55, webp: float = 0.0) -> Image:
+    """A cheap camera's faults, kept mild enough that a plate of this width is still a plate.
+
+    `jpeg` and `webp` are the shares of pictures that each compresses.
+    """
     fault = rng.random()
     if fault < 0.25:
         length = rng.uniform(2, max(3, min(plate_width * 0.25, 15)))
@@ -113,7 +120,12 @@ def degrade(picture: Image, plate_width: float, rng: Random) -> Image:
         top, left = (rng.randint(0, 1024 - side) for side in picture.shape)
         grain = _grain()[top : top + picture.shape[0], left : left + picture.shape[1]]
         picture = cv2.addWeighted(picture, 1, grain, log_uniform(rng, 1, 7), 0, dtype=cv2.CV_8U)
-    if rng.random() < 0.55:
-        packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(15, 85)])[1]
-        picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE))
+    if (codec := rng.random()) < jpeg:
+        return compressed(picture, ".jpg", cv2.IMWRITE_JPEG_QUALITY, rng.randint(15, 85))
+    if codec < jpeg + webp:  # WebP is a video codec's key frame: it smears as H.264 does, where JPEG rings
+        return compressed(picture, ".webp", cv2.IMWRITE_WEBP_QUALITY, round(log_uniform(rng, 1, 50)))
     return picture
+
+
+def compressed(picture: Image, suffix: str, option: int, quality: int) -> Image:
+    return np.asarray(cv2.imdecode(cv2.imencode(suffix, picture, [option, quality])[1], cv2.IMREAD_GRAYSCALE))

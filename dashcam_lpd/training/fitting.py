@@ -19,8 +19,10 @@ from torch import Tensor, nn
 from ..errors import Interrupted, UserError
 from ..files import whole_file
 from ..progress import progress_bar
+from .muon import Muon
 
 _CHECKPOINT_EVERY_S = 60
+_MUON_FROM = 5000  # weights in a layer; every first and last layer has fewer
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Schedule:
     """A digest of the training data, so that a checkpoint is never resumed on other data."""
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
+    muon: bool = False
+    """Whether the large inner layers are trained by Muon. It speeds the reader up, but gave the detector nothing."""
 
 
 @contextmanager
@@ -77,17 +81,23 @@ def standardise(pixels: Tensor) -> Tensor:
 
 def fit(
     network: nn.Module,
-    loss_at: Callable[[Random], Tensor],
+    loss_at: Callable[[Random, int], Tensor],
     schedule: Schedule,
     sampler_state: Mapping[str, Tensor] | None = None,
 ) -> None:
-    """Train with AdamW and a cosine schedule. `loss_at` draws one batch; `sampler_state` is saved with the weights."""
+    """Train with AdamW, or Muon too, on a cosine schedule.
+
+    `loss_at` draws the batch of a step; `sampler_state` is saved with the weights.
+    """
     network.to(best_device(), memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    rest = [p for p in network.parameters() if p.numel() < _MUON_FROM or not schedule.muon]
     groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+        {"params": [p for p in rest if p.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
     ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
+    optimisers: dict[str, torch.optim.Optimizer] = {"optimiser": torch.optim.AdamW(groups, fused=True)}
+    if schedule.muon:
+        optimisers["muon"] = Muon((p for p in network.parameters() if p.numel() >= _MUON_FROM), schedule.weight_decay)
     identity = [schedule.name, schedule.steps, schedule.seed, schedule.data]
     sampler_state, done = dict(sampler_state or {}), 0
     if schedule.checkpoint.exists():
@@ -101,7 +111,8 @@ def fit(
         if not matches:
             raise UserError(f"{schedule.checkpoint} is from other data or settings; delete it to start afresh")
         network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for name, optimiser in optimisers.items():
+            optimiser.load_state_dict(saved[name])
         for name, tensor in sampler_state.items():
             tensor.copy_(saved["sampler"][name])
         done = saved["step"]
@@ -111,17 +122,19 @@ def fit(
         for step in range(done + 1, schedule.steps + 1):
             share = step / schedule.steps
             rate = schedule.learning_rate * min(1, share / 0.02) * (0.505 + 0.495 * math.cos(math.pi * share))
-            for group in optimiser.param_groups:
-                group["lr"] = rate
-            loss = loss_at(Random(f"{schedule.seed}/{schedule.name}/{step}"))
-            optimiser.zero_grad()
+            loss = loss_at(Random(f"{schedule.seed}/{schedule.name}/{step}"), step)
+            network.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-            optimiser.step()
+            for optimiser in optimisers.values():
+                for group in optimiser.param_groups:
+                    group["lr"] = rate
+                optimiser.step()
             losses.append(loss.item())
             bar.advance(task)
             if step == schedule.steps or time.monotonic() - saved_at > _CHECKPOINT_EVERY_S:
-                state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "sampler": sampler_state}
+                state = {name: optimiser.state_dict() for name, optimiser in optimisers.items()}
+                state |= {"network": network.state_dict(), "sampler": sampler_state}
                 with whole_file(schedule.checkpoint) as draft:
                     torch.save({"identity": identity, "step": step, **state}, draft)
                 bar.console.print(f"{schedule.name}: step {step} of {schedule.steps}, loss {np.mean(losses):.4f}")

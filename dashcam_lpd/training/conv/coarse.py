@@ -81,7 +81,7 @@ def train_coarse(images: Sequence[LabelledImage], schedule: Schedule) -> Coarse:
         luma = blur(shot.luma) if rng.random() < 0.7 else shot.luma
         return cv2.LUT(luma, table)[None], _targets(shot)
 
-    def loss_at(rng: Random) -> Tensor:
+    def loss_at(rng: Random, _step: int) -> Tensor:
         drawn = difficulty.draw(_BACKGROUNDS, rng)
         tiles = [tile(rng, backgrounds[index]) for index in drawn]
         tiles += [tile(rng) for _ in range(_MOSAICS * _ROWS * _COLUMNS - _BACKGROUNDS)]

@@ -98,7 +98,7 @@ def train_fine(network: Fine, images: Sequence[LabelledImage], mistakes: Sequenc
     difficulty = Difficulty(len(negatives), floor=0.015)
     difficulty.errors[:] = 0.4 * torch.tensor([score for _, score in mistakes] + [0.0] * len(images))
 
-    def loss_at(rng: Random) -> Tensor:
+    def loss_at(rng: Random, _step: int) -> Tensor:
         drawn = difficulty.draw(_MISTAKES, rng)
         spots = [negatives[index] for index in drawn] + rng.choices(plates, cum_weights=cumulative, k=_PLATES)
         spots += [_near_miss(plate, rng) for plate in rng.choices(plates, k=_NEAR_MISSES)]

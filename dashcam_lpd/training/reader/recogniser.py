@@ -1,103 +1,135 @@
-"""The reader's network, and its training on rendered and model-labelled plates."""
+"""The reader's network, and its training."""
 
-from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 from random import Random
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...core import Box, Image
-from ...preprocess import resample
-from ...reading.straighten import straighten
 from ...reading.text import ALPHABET
-from ..augment import View, degrade, log_uniform, random_tone
 from ..fitting import Residual, Schedule, best_device, conv_unit, fit, standardise
-from ..pictures import LabelledImage
-from .rendering import Glyphs, render_plate
-from .teacher import RealPlate
+from .samples import Sample, Sampler
 
-_RENDERED, _REAL = 25, 7  # crops of each batch
+_STRIP = (128, 24)
+_HEADROOM = 1.35  # a strip's height, in heights of its characters
+_USUAL_PLACES = [[0, 0, 0.5, 0], [-0.35, 0, 0.27, 0], [0.35, 0, 0.27, 0]]  # the only row, the upper and the lower
+
+_BATCH = 48
+# Making a crop costs as much as learning from it, so each is drawn about four times, from among the latest.
+_NEW_PER_STEP, _LATEST = 12, 30_000
+
+
+class _Along(nn.Module):
+    """Lets a character see its neighbours, which settle whether a stroke is a 1 or an I."""
+
+    def __init__(self, channels: int, dilation: int) -> None:
+        super().__init__()
+        convolution = nn.Conv2d(channels, channels, (1, 3), padding=(0, dilation), dilation=(1, dilation), bias=False)
+        self.branch = nn.Sequential(convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.add(features, self.branch(features))
 
 
 class Recogniser(nn.Module):
-    """Gives CTC logits for an upper row of text and then a lower one. Each row finds its own height by attention."""
+    """A small network finds the one or two rows of characters. A larger one reads each, cut out upright, by CTC."""
+
+    usual: Tensor
+    grid: Tensor
+    moves: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.features = nn.Sequential(
-            conv_unit(1, 16, 4, 2), conv_unit(16, 40, 3, 2), Residual(40), conv_unit(40, 72, 3, (2, 1)), Residual(72)
+        self.finder = nn.Sequential(
+            nn.AvgPool2d(2),
+            conv_unit(1, 16, 4, 2),
+            conv_unit(16, 24, 3, 2),
+            conv_unit(24, 32, 3, (1, 2)),
+            conv_unit(32, 32, 3, (1, 2)),
+            nn.Flatten(),
+            nn.Linear(32 * 6 * 4, 64),
+            nn.ReLU(inplace=True),
+            nn.Linear(64, 13),
         )
-        self.attention = nn.Conv2d(72, 2, (1, 5), padding=(0, 2))
-        self.heights = nn.Parameter(torch.tensor([[1.0, 2, 2, 1, 0, -1], [-3, -3, -2, 0, 2, 1]])[None, :, :, None])
-        self.sequence = nn.Sequential(_along(144, 96, 3, 1), _along(96, 96, 3, 2))
-        self.classes = nn.Conv1d(96, len(ALPHABET) + 1, 1)
-        self.skip = nn.Conv1d(144, len(ALPHABET) + 1, 1)
+        self.reader = nn.Sequential(
+            conv_unit(1, 24, 4, 2),
+            conv_unit(24, 48, 3, 2),
+            Residual(48),
+            conv_unit(48, 80, 3, (2, 1)),
+            Residual(80),
+            nn.Conv2d(80, 112, (3, 1), bias=False),
+            nn.BatchNorm2d(112),
+            nn.ReLU(inplace=True),
+            *(_Along(112, dilation) for dilation in (1, 2, 5)),
+            nn.Conv2d(112, len(ALPHABET) + 1, 1),
+        )
+        across, down = ((torch.arange(side) + 0.5) / side * 2 - 1 for side in _STRIP)
+        across, down = across.repeat(_STRIP[1]), down.repeat_interleave(_STRIP[0]) * _HEADROOM
+        still = torch.zeros_like(across)
+        # Where each pixel of a strip lies in the crop, and how each of a place's four numbers moves it.
+        moves = [(still, still + 1), (still, across), (still, down), (down, still)]
+        self.register_buffer("grid", torch.stack([across, still], 1).flatten())
+        self.register_buffer("moves", torch.stack([torch.stack(move, 1).flatten() for move in moves]))
+        self.register_buffer("usual", torch.tensor(_USUAL_PLACES))
+
+    def find(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """The logit of having two rows, and the three places that a row may have."""
+        found = self.finder(standardise(pixels))
+        return found[:, 0], found[:, 1:].reshape(-1, 3, 4) * 0.2 + self.usual
+
+    def read(self, pixels: Tensor, places: Tensor) -> Tensor:
+        """Logits along the row at each place."""
+        grid = (places @ self.moves + self.grid).reshape(-1, *_STRIP[::-1], 2)
+        strips = functional.grid_sample(pixels.float(), grid, padding_mode="border", align_corners=False)
+        return torch.transpose(self.reader(standardise(strips))[:, :, 0], 1, 2)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        features = self.features(standardise(pixels))
-        weights = (self.attention(features) + self.heights).softmax(2)
-        upper, lower = ((features * weights[:, row : row + 1]).sum(2) for row in (0, 1))
-        # Each row also sees the other, which tells the lower one whether it is only a repeat of the upper.
-        rows = torch.cat([torch.cat([upper, lower], 1), torch.cat([lower, -upper], 1)], 2)
-        return (self.classes(self.sequence(rows)) + self.skip(rows)).transpose(1, 2)
+        """The logits of one crop, with its rows end to end."""
+        two_rows, places = self.find(pixels)
+        rows = places[0][torch.cat([two_rows <= 0, two_rows > 0, two_rows > 0])]
+        return self.read(pixels.expand(rows.shape[0], -1, -1, -1), rows).reshape(1, -1, len(ALPHABET) + 1)
 
 
-def _along(inputs: int, outputs: int, kernel: int, dilation: int) -> nn.Sequential:
-    convolution = nn.Conv1d(inputs, outputs, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm1d(outputs), nn.ReLU())
+def _loss(network: Recogniser, samples: list[Sample], rng: Random) -> Tensor:
+    device = network.grid.device
+    pixels = torch.from_numpy(np.stack([sample.crop for sample in samples])[:, None]).to(device)
+    two_rows, places = network.find(pixels)
+    owners = [index for index, sample in enumerate(samples) for _ in sample.rows]
+    slots = [slot for sample in samples for slot in ([1, 2] if len(sample.rows) == 2 else [0])]
+    # Every batch has as many rows, as the convolution library keeps a plan for each size that it meets.
+    owners, places = owners[:_BATCH], places[owners[:_BATCH], slots[:_BATCH]]
+    texts = list(chain.from_iterable(sample.rows for sample in samples))[:_BATCH]
+    known = [np.full((len(s.rows), 4), np.nan) if s.places is None else s.places for s in samples]
+    true = torch.from_numpy(np.concatenate(known)[:_BATCH]).float().to(device)
+    misplaced = functional.smooth_l1_loss(places, torch.where(true.isnan(), places.detach(), true), beta=0.02)
+    miscounted = functional.binary_cross_entropy_with_logits(
+        two_rows, torch.tensor([len(sample.rows) - 1.0 for sample in samples], device=device)
+    )
+    shake = np.random.default_rng(rng.getrandbits(32)).normal(0, [0.025, 0.02, 0.02, 0.008], (_BATCH, 4))
+    # Real plates have no known place, so the finder learns them only from how well they then read, and gently.
+    shaken = 0.9 * places.detach() + 0.1 * places + torch.from_numpy(shake).float().to(device)
+    steps = network.read(pixels[owners], shaken).log_softmax(2).transpose(0, 1).cpu()  # not every accelerator has CTC
+    classes = torch.tensor([ALPHABET.index(character) + 1 for character in "".join(texts)], dtype=torch.long)
+    lengths = torch.tensor([len(text) for text in texts])
+    misread = functional.ctc_loss(steps, classes, torch.full_like(lengths, len(steps)), lengths, reduction="sum")
+    return misread / len(classes) + 2 * misplaced + 0.2 * miscounted
 
 
-def _photograph(picture: Image, plate: Box, width: float, rng: Random) -> Image:
-    """The reader's crop of a plate, had a camera seen it `width` pixels wide and the detector boxed it."""
-    size = round(width * 1.4), round(width * (plate.h / plate.w * 1.6 + 0.25))
-    view = View((plate.cx, plate.cy), width / plate.w, size, rng, mirror=False)
-    luma, box = cv2.LUT(view.render(picture), random_tone(rng)), view.place(plate)
-    if rng.random() < 0.3:  # a shadow's edge
-        shade = np.ones((8, 8), np.float32)
-        shade[: rng.randint(2, 5), : rng.choice([4, 8, 8])] = rng.uniform(0.4, 0.8)
-        luma = (luma * cv2.resize(shade, size)).astype(np.uint8)
-    box = box.moved(rng.gauss(0, 0.015) * box.w, rng.gauss(0, 0.04) * box.h)
-    box = box.grown(rng.uniform(0.93, 1.15), rng.uniform(0.82, 1.3))
-    worn = degrade(luma, width * 0.3, rng)
-    return straighten(worn if rng.random() < 0.5 else cv2.addWeighted(worn, 0.5, luma, 0.5, 0), box)
-
-
-def _rendered(cars: Sequence[LabelledImage], fonts: Sequence[Glyphs], rng: Random) -> tuple[Image, str]:
-    car = rng.choice(cars)
-    around = rng.choice(car.plates)
-    artwork = resample(car.luma, around.moved(0, -3 * around.h).grown(2, 2), (rng.randint(6, 60), rng.randint(4, 30)))
-    plate, text = render_plate(fonts, artwork, rng)
-    height, width = plate.shape
-    picture = resample(car.luma, around.grown(1.6, 2), (width + 120, 2 * height + 40))
-    box = Box(60, height // 2 + 20, width, height)
-    picture[box.slices(*picture.shape[::-1])] = plate
-    slant = rng.gauss(0, 0.08)
-    picture = cv2.warpAffine(picture, np.array([[1, slant, -slant * box.cy], [0, 1, 0]]), picture.shape[::-1])
-    return _photograph(picture, box, log_uniform(rng, 40, 180), rng), text
-
-
-def train_recogniser(
-    images: Sequence[LabelledImage], real: Sequence[RealPlate], fonts: Sequence[Glyphs], schedule: Schedule
-) -> Recogniser:
+def train_recogniser(sampler: Sampler, schedule: Schedule) -> Recogniser:
     torch.manual_seed(schedule.seed)
-    network, device = Recogniser(), best_device()
-    cars = [image for image in images if image.plates]
+    network = Recogniser().to(best_device())
 
-    def loss_at(rng: Random) -> Tensor:
-        samples = [
-            (_photograph(plate.image.luma, plate.box, plate.box.w * rng.uniform(0.85, 1.6), rng), plate.text)
-            for plate in (rng.choices(real, k=_REAL) if real else [])
-        ]
-        samples += [_rendered(cars, fonts, rng) for _ in range(_RENDERED + _REAL - len(samples))]
-        crops, texts = zip(*samples, strict=True)
-        logits = network(torch.from_numpy(np.stack(crops)[:, None]).to(device))
-        classes = torch.tensor([ALPHABET.index(character) + 1 for character in "".join(texts)])
-        steps = logits.log_softmax(2).transpose(0, 1).cpu()  # not every accelerator has this loss
-        lengths = torch.tensor([len(text) for text in texts])
-        return functional.ctc_loss(steps, classes, torch.full_like(lengths, len(steps)), lengths)
+    @lru_cache(2 * _LATEST)
+    def sample(number: int) -> Sample:
+        return sampler.draw(Random(f"{schedule.seed}/{number}"))
+
+    def loss_at(rng: Random, step: int) -> Tensor:
+        newest = step * _NEW_PER_STEP + _BATCH
+        numbers = range(max(0, newest - min(_LATEST, newest // 4 + _BATCH)), newest)
+        return _loss(network, [sample(number) for number in rng.sample(numbers, _BATCH)], rng)
 
     fit(network, loss_at, schedule)
     return network

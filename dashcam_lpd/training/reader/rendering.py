@@ -2,97 +2,74 @@
 
 import string
 from collections.abc import Sequence
-from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import ImageFont
 
 from ...core import Box, Image
-from ...errors import UserError
 from ...reading.text import ALPHABET, bare
 from ..lettering import SOLID, paint
-
-Glyphs = dict[str, Image]
+from .typefaces import Glyphs
 
 _WIDTH = 220
 # A is a letter, 9 a digit and ? either; a space may hold a dash, a dot, a seal or an emblem.
 _LONG = [
     "AA 999AA", "AA 999 AA", "A AA 9999", "AA A 999", "AA AA 99", "AAA AA 999", "AA99 AAA", "9A9 9999", "9AA 9999",
     "AA 99999", "AA 9999A", "9999 AAA", "99 AAA 9", "AA 99 AAA", "A 999 AAA", "AAA 999", "AA 9999 AA", "9 AAA 999",
-    "AA 99 AA 9999", "A999AA 99", "??? ????", "???????", "?? ???",
+    "AA 99 AA 9999", "A999AA 99", "AA 999AA", "AA AA 999", "AAA 99 99", "99 AA 999", "A 9999 AA", "AA 999 999",
+    "??? ????", "???????", "?? ???",
 ]  # fmt: skip
-_MEDIUM = ["AAA 9999", "AAA 9999", "AAA 9999", "AAA9A99", "AAA 999", "??? ????"]
+_MEDIUM = ["AAA 9999", "AAA 9999", "AAA 9999", "AAA 9999", "AAA9A99", "AAA 999", "AA 999 AA", "??? ????"]
 _SHORT = [
-    "9AAA999", "AAA 9999", "AAA 999", "999 AAA", "AA9 A9A", "AA9 A9A", "A99 AAA", "AA 99999", "999 999", "9AA 999",
-    "9999 AA", "??????", "???????", "??? ???", "AAAAAA", "?????", "AAAAAAA", "????",
+    "9AAA999", "9AAA999", "AAA 9999", "AAA9999", "AAA 999", "AAA999", "999 AAA", "AA9 A9A", "AA9 A9A", "A99 AAA",
+    "AA 99999", "A99 9999", "999 999", "9999999", "9AA 999", "AAA A99", "AAAA 999", "9999 AA", "9A99999", "??????",
+    "???????", "??? ???", "AAAAAA", "?????", "AAAAAAA", "????",
 ]  # fmt: skip
 _TWO_ROW = [
-    ("99 A9", "999 99"),
-    ("AA99", "AAA"),
-    ("AAA", "9999"),
-    ("AA 99", "AA 9999"),
-    ("???", "????"),
-    ("AA", "A 999"),
-]
+    ("99 A9", "999 99"), ("AA99", "AAA"), ("AAA", "9999"), ("AA 99", "AA 9999"), ("???", "????"), ("AA", "A 999"),
+    ("AA 99", "9999"), ("AA", "999 AA"),
+]  # fmt: skip
+_RARE = "IOQ"  # most countries leave out the letters that look like digits
 
 
-def load_fonts(folder: Path) -> list[Glyphs]:
-    paths = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in {".ttf", ".otf", ".woff", ".woff2"}]
-    if not paths:
-        raise UserError(f"{folder}: no TrueType, OpenType or WOFF fonts there")
-    return [_glyphs(path) for path in paths]
-
-
-def _glyphs(path: Path) -> Glyphs:
-    try:
-        font = ImageFont.truetype(path, 64)
-    except OSError:
-        raise UserError(f"{path}: not a usable font") from None
-    glyphs = {}
-    for character in ALPHABET + string.ascii_lowercase:
-        mask = font.getmask(character)
-        ink = np.array(mask, np.uint8).reshape(mask.size[::-1])
-        x, y, w, h = cv2.boundingRect(ink)
-        if not w:
-            raise UserError(f"{path}: the font has no {character}")
-        glyphs[character] = ink[y : y + h, x : x + w]
-    return glyphs
+class Row(NamedTuple):
+    text: str
+    box: Box
 
 
 def _fill(layout: str, rng: Random) -> str:
     classes = {"A": string.ascii_uppercase, "9": string.digits, "?": ALPHABET, " ": " "}
-    return "".join(rng.choice(classes[mark]) for mark in layout)
+    return "".join(
+        rng.choices(classes[mark], [0.6 if option in _RARE else 1 for option in classes[mark]])[0] for mark in layout
+    )
 
 
-def _line(text: str, font: Glyphs, rng: Random) -> tuple[Image, list[float]]:
-    """A row of white characters, and where its gaps are as shares of its width."""
+def _line(text: str, font: Glyphs, rng: Random) -> tuple[Image, list[tuple[float, float]]]:
+    """A row of white characters, and the middle and width of each gap as shares of the row's width."""
     height, pitch = 44, font["H"].shape[1] * 44 // font["H"].shape[0]
-    equal_cells, plain_one, barred = rng.random() < 0.6, rng.random() < 0.2, rng.random() < 0.4
-    spacing, gap = round(pitch * rng.uniform(0.08, 0.35)), round(pitch * rng.uniform(0.25, 1.1))
-    canvas, x, gaps = np.zeros((height, 4 * pitch * len(text)), np.uint8), 0, []
+    equal_cells, narrow_one = rng.random() < 0.6, rng.random() < 0.4
+    spacing, gap = round(pitch * rng.uniform(0.08, 0.35)), round(pitch * rng.uniform(0.25, 1.3))
+    canvas, x, gaps = np.zeros((height + 5, 4 * pitch * len(text)), np.uint8), 0, []
     for character in text:
         if character == " ":
-            gaps.append(x + (gap - spacing) / 2)
+            gaps.append((x + (gap - spacing) / 2, gap + spacing))
             x += gap
             continue
-        glyph = font["I" if character == "1" and plain_one else character]
-        width = min(max(2, glyph.shape[1] * height // glyph.shape[0]), 2 * pitch)
+        glyph = font[character]
+        tall = min(height + 5, height * glyph.shape[0] // font["H"].shape[0]) if character == "Q" else height
+        width = min(max(2, glyph.shape[1] * tall // glyph.shape[0]), 2 * pitch)
         if equal_cells and character not in "1I":
             width = round(pitch * rng.uniform(0.92, 1.05))
-        cell = max(pitch, width) if equal_cells or character == "I" else width
+        cell = max(pitch, width) if character in "1I" and not narrow_one else width
         left = x + (cell - width) // 2
-        canvas[:, left : left + width] = cv2.resize(glyph, (width, height))
-        if character == "I" and barred:
-            canvas[:6, x + cell // 6 : x + cell - cell // 6] = canvas[-6:, x + cell // 6 : x + cell - cell // 6] = 255
-        if character == "J" and barred:  # as on German and many other plates
-            canvas[:6, left + width // 8 : left + width] = 255
+        canvas[:tall, left : left + width] = cv2.resize(glyph, (width, tall))
         x += cell + spacing
     canvas = canvas[:, : x - spacing]
-    if (weight := rng.random()) < 0.4:
-        canvas = (cv2.dilate if weight < 0.2 else cv2.erode)(canvas, np.ones((2, 2), np.uint8))
-    return canvas, [place / canvas.shape[1] for place in gaps]
+    if (weight := rng.random()) < 0.3:
+        canvas = (cv2.dilate if weight < 0.15 else cv2.erode)(canvas, np.ones((2, 2), np.uint8))
+    return canvas, [(middle / canvas.shape[1], room / canvas.shape[1]) for middle, room in gaps]
 
 
 def _small_print(plate: Image, box: Box, fonts: Sequence[Glyphs], shade: float, rng: Random) -> None:
@@ -107,33 +84,57 @@ def _small_print(plate: Image, box: Box, fonts: Sequence[Glyphs], shade: float, 
     )
 
 
+def _noise(rng: Random, cells: tuple[int, int], size: tuple[int, int]) -> Image:
+    coarse = np.frombuffer(rng.randbytes(cells[0] * cells[1]), np.uint8).reshape(cells[::-1])
+    return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
+
+
 def _emblem(plate: Image, box: Box, rng: Random) -> None:
-    blob = cv2.resize(np.frombuffer(rng.randbytes(20), np.uint8).reshape(5, 4), (24, 32), interpolation=cv2.INTER_CUBIC)
-    outline = cv2.ellipse(np.zeros_like(blob), (12, 16), (11, 15), 0, 0, 360, (255,), -1)
-    paint(plate, outline, box, rng.uniform(40, 220))
-    paint(plate, cv2.min(blob, outline), box, rng.uniform(0, 255))
+    """A seal, a shield, a star or a state's outline."""
+    outline: Image = np.zeros((32, 24), np.uint8)
+    shape = rng.random()
+    if shape < 0.35:
+        cv2.ellipse(outline, (12, 16), (11, 15), 0, 0, 360, (255,), -1)
+    elif shape < 0.5:
+        outline[:] = 255
+    else:
+        turns = np.linspace(0, 2 * np.pi, rng.randint(6, 14), endpoint=False) + rng.random()
+        reach = np.array([rng.uniform(0.35, 1.1) for _ in turns])
+        corners = np.column_stack([12 + 12 * reach * np.cos(turns), 16 + 16 * reach * np.sin(turns)])
+        cv2.fillPoly(outline, [corners.astype(np.int32)], (255,))
+    paint(plate, outline, box, rng.uniform(0, 220))
+    if rng.random() < 0.75:
+        pattern = _noise(rng, (rng.randint(3, 9), rng.randint(4, 11)), (24, 32))
+        paint(plate, cv2.min(cv2.addWeighted(pattern, 3, pattern, 0, -256), outline), box, rng.uniform(0, 255))
 
 
-def _characters(plate: Image, text: str, box: Box, font: Glyphs, shade: float, rng: Random) -> None:
+def _characters(plate: Image, text: str, box: Box, font: Glyphs, shade: float, rng: Random) -> Row:
     line, gaps = _line(text, font, rng)
-    if rng.random() < 0.3:  # embossing
-        paint(plate, line, box.moved(rng.choice([-1, 1, 2]), rng.choice([-1, 1, 2])), rng.uniform(60, 255))
-    paint(plate, line, box, shade)
-    room = box.w / len(text)
-    for place in gaps:
-        cx, mark = box.x + place * box.w, rng.random()
-        if mark < 0.3:
-            paint(plate, SOLID, Box.around(cx, box.cy, room * rng.uniform(0.15, 0.4), box.h * 0.12), shade)
-        elif mark < 0.45:
-            _emblem(plate, Box.around(cx, box.cy, room * rng.uniform(0.4, 0.7), box.h * rng.uniform(0.3, 0.7)), rng)
-        elif mark < 0.6:
+    with_tails = Box(box.x, box.y, box.w, box.h * 49 / 44)
+    for middle, room in gaps:
+        cx, width, mark = box.x + middle * box.w, room * box.w, rng.random()
+        if mark < 0.33:
+            dash = min(width * 0.7, box.h * rng.uniform(0.12, 0.3))
+            paint(plate, SOLID, Box.around(cx, box.cy, dash, box.h * rng.uniform(0.09, 0.16)), shade)
+        elif mark < 0.62:
+            _emblem(plate, Box.around(cx, box.cy, width * rng.uniform(0.55, 1), box.h * rng.uniform(0.3, 0.95)), rng)
+        elif mark < 0.75:
             for side in (-0.25, 0.25):
-                _emblem(plate, Box.around(cx, box.cy + side * box.h, room * 0.55, box.h * 0.42), rng)
+                _emblem(plate, Box.around(cx, box.cy + side * box.h, width * 0.7, box.h * 0.42), rng)
+    if rng.random() < 0.4:  # embossing: a lit edge and a shaded one
+        dx, dy = rng.choice([-1, 0, 1, 2]), rng.choice([-2, -1, 1, 2])
+        paint(plate, line, with_tails.moved(dx, dy), rng.uniform(150, 255))
+        paint(plate, line, with_tails.moved(-dx, -dy), rng.uniform(40, 200))
+    if rng.random() < 0.15:  # worn paint
+        wear = _noise(rng, (rng.randint(8, 50), rng.randint(2, 10)), line.shape[::-1])
+        line = cv2.min(line, cv2.addWeighted(wear, 1.5, wear, 0, rng.uniform(30, 110)))
+    paint(plate, line, with_tails, shade)
+    return Row(bare(text), box)
 
 
-def render_plate(fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[Image, str]:
-    """A flat, clean plate and its text. `artwork` is any picture, used as a faint background design."""
-    style = rng.choices(["long", "medium", "short", "two-row"], [33, 17, 40, 10])[0]
+def render_plate(font: Glyphs, fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[Image, list[Row]]:
+    """A flat plate in `font`, with small print in `fonts`. `artwork` is any picture, used as a faint design."""
+    style = rng.choices(["long", "medium", "short", "two-row"], [30, 19, 43, 8])[0]
     aspects = {"long": (4.0, 5.0), "medium": (2.7, 3.3), "short": (1.8, 2.3), "two-row": (1.1, 1.9)}
     height = round(_WIDTH / rng.uniform(*aspects[style]))
     paper, ink = rng.uniform(140, 255), rng.uniform(0, 100)
@@ -149,13 +150,14 @@ def render_plate(fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[
         design = cv2.resize(artwork, (_WIDTH, height))
         strength = rng.uniform(0.1, 0.6)
         plate = cv2.addWeighted(plate, 1, design, strength, -strength * float(design.mean()))
-    font, left, right = rng.choice(fonts), rng.uniform(0.03, 0.08), rng.uniform(0.03, 0.08)
+    left, right = rng.uniform(0.03, 0.08), rng.uniform(0.03, 0.08)
     if style == "two-row":
-        rows = [_fill(layout, rng) for layout in rng.choice(_TWO_ROW)]
-        for text, top in zip(rows, (rng.uniform(0.07, 0.14), rng.uniform(0.53, 0.57)), strict=True):
-            width = min(0.88, len(text) * rng.uniform(0.14, 0.21))
-            _characters(plate, text, part(0.5 - width / 2, top, width, rng.uniform(0.32, 0.38)), font, ink, rng)
-        return plate, bare("".join(rows))
+        rows = []
+        for layout, top in zip(rng.choice(_TWO_ROW), (rng.uniform(0.07, 0.14), rng.uniform(0.53, 0.57)), strict=True):
+            width = min(0.88, len(layout) * rng.uniform(0.14, 0.21))
+            place = part(0.5 - width / 2, top, width, rng.uniform(0.3, 0.38))
+            rows.append(_characters(plate, _fill(layout, rng), place, font, ink, rng))
+        return plate, rows
     if style == "long":
         text, tall = _fill(rng.choice(_LONG), rng), rng.uniform(0.62, 0.8)
         top = (1 - tall) * rng.uniform(0.3, 0.6)
@@ -189,12 +191,16 @@ def render_plate(fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[
                     paint(plate, SOLID, sticker, rng.uniform(30, 240))
                     _small_print(plate, sticker.grown(0.7, 0.6), fonts, rng.uniform(0, 255), rng)
         if rng.random() < 0.2:
-            _emblem(plate, part(0.03, top, 0.16, tall).grown(*[rng.uniform(0.6, 1)] * 2), rng)
-            left += 0.16
+            room = rng.uniform(0.1, 0.26)
+            _emblem(plate, part(0.03, top, room, tall).grown(rng.uniform(0.7, 1), rng.uniform(0.5, 1.2)), rng)
+            left += room
     width = min(1 - left - right, len(text) * rng.uniform(0.125, 0.19))
-    _characters(plate, text, part(left + (1 - left - right - width) / 2, top, width, tall), font, ink, rng)
-    if rng.random() < 0.3:  # bolts
-        y, shade = rng.choice([0.1, 0.5]) * height, rng.uniform(0, 255)
-        for x in (rng.uniform(0.15, 0.35), rng.uniform(0.65, 0.85)):
+    row = _characters(plate, text, part(left + (1 - left - right - width) / 2, top, width, tall), font, ink, rng)
+    if rng.random() < 0.4:  # bolts
+        y, shade = rng.choice([0.1 * height, row.box.y, row.box.cy, row.box.y + row.box.h]), rng.uniform(0, 255)
+        for x in (rng.uniform(0.1, 0.35), rng.uniform(0.65, 0.9)):
             cv2.circle(plate, (round(x * _WIDTH), round(y)), rng.randint(2, 3), (shade,), -1)
-    return plate, bare(text)
+    if rng.random() < 0.25:  # dirt
+        dirt, strength = _noise(rng, (rng.randint(4, 60), rng.randint(3, 25)), (_WIDTH, height)), rng.uniform(0.05, 0.3)
+        plate = cv2.addWeighted(plate, 1 - strength, dirt, strength, 0)
+    return plate, [row]

@@ -1,6 +1,7 @@
 """Model-labelling real plates with a general text reader: a PP-OCR recognition network, as RapidOCR ships them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,13 +19,15 @@ from ..pictures import LabelledImage
 
 _MIN_WIDTH = 42
 _MIN_CERTAINTY = 0.8
+_VIEWS = ((1.0, 1.0, 160), (1.05, 0.85, 192), (0.97, 0.68, 160))  # the box's scale across and down, and the row's width
+_MAX_REPEATS = 20  # of one text, so that a car filmed for long or a specimen number is not learned by heart
 
 
 @dataclass(frozen=True)
 class RealPlate:
     image: LabelledImage
     box: Box
-    text: str
+    rows: tuple[str, ...]
 
 
 class Teacher:
@@ -38,32 +41,40 @@ class Teacher:
             raise UserError(f"{path}: not a PP-OCR recognition network in ONNX form") from error
         self._characters = ["", *characters.splitlines(), " "]
 
-    def read(self, row: Image, width: int) -> str | None:
-        """The text of one row, or None if any character is unsure or not Latin."""
+    def read(self, row: Image, width: int) -> str:
+        """The text of one row: empty if any character is unsure or not Latin."""
         pixels = cv2.resize(row, (width, 48), interpolation=cv2.INTER_CUBIC).astype(np.float32) / 127.5 - 1
         steps = self._session.run(None, {"x": np.repeat(pixels[None, None], 3, 1)})[0][0]
         best = steps.argmax(1)
         starts = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
         text = "".join(self._characters[index] for index in best[starts])
         sure = all(steps[at].max() > _MIN_CERTAINTY for at in starts if self._characters[best[at]].isalnum())
-        return bare(text) if sure and re.fullmatch(r"[0-9A-Z \-.·:]+", text) else None
+        return bare(text) if sure and re.fullmatch(r"[0-9A-Z \-.·:]+", text) else ""
 
 
 def label_plates(images: Sequence[LabelledImage], teacher: Teacher) -> list[RealPlate]:
-    """The plates that the teacher reads surely, and the same way from two different crops."""
-    labelled = []
+    """The plates that the teacher reads surely and the same way from two different crops."""
+    labelled, repeats = [], Counter[tuple[str, ...]]()
     with progress_bar("pictures/s") as bar:
         for image in bar.track(images, description="labelling"):
             for box in image.plates:
-                text = _read_plate(image, box, teacher, 160) if box.w >= _MIN_WIDTH else None
-                if text and 5 <= len(text) <= 11 and text == _read_plate(image, box.grown(1.05, 0.9), teacher, 192):
-                    labelled.append(RealPlate(image, box, text))
+                if box.w >= _MIN_WIDTH and (rows := _agreed_rows(image, box, teacher)):
+                    repeats[rows] += 1
+                    if repeats[rows] <= _MAX_REPEATS:
+                        labelled.append(RealPlate(image, box, rows))
     return labelled
 
 
-def _read_plate(image: LabelledImage, box: Box, teacher: Teacher, width: int) -> str | None:
-    crop = straighten(image.luma, box)
-    if box.w > 1.45 * box.h:
-        return teacher.read(crop, width)
-    top, bottom = teacher.read(crop[2:26], width - 32), teacher.read(crop[22:46], width - 32)
-    return top + bottom if top and bottom else None
+def _agreed_rows(image: LabelledImage, box: Box, teacher: Teacher) -> tuple[str, ...] | None:
+    readings = []
+    for across, down, width in _VIEWS:
+        crop = straighten(image.luma, box.grown(across, down))
+        if box.w > 1.45 * box.h:
+            rows: tuple[str, ...] = (teacher.read(crop, width),)
+        else:
+            rows = teacher.read(crop[2:26], width - 32), teacher.read(crop[22:46], width - 32)
+        if all(rows) and 5 <= len("".join(rows)) <= 11:
+            readings.append(rows)
+        if len(readings) == 2:
+            return rows if rows == readings[0] else None
+    return None

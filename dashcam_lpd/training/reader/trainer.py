@@ -9,10 +9,11 @@ from ..dataset import digest
 from ..fitting import Schedule, checkpoint_folder, to_onnx
 from ..pictures import LabelledImage
 from .recogniser import train_recogniser
-from .rendering import load_fonts
+from .samples import Sampler
 from .teacher import Teacher, label_plates
+from .typefaces import load_fonts
 
-STEPS = 14_000
+STEPS = 40_000
 
 
 def train_reader(
@@ -29,7 +30,6 @@ def train_reader(
     say(f"{len(glyphs)} fonts, and {len(real):,} real plates labelled by the teacher")
     with checkpoint_folder(output) as folder:
         data = f"{digest(images)} {len(glyphs)} {len(real)}"
-        network = train_recogniser(
-            images, real, glyphs, Schedule("reader", steps or STEPS, seed, folder / "reader", data)
-        )
+        schedule = Schedule("recogniser", steps or STEPS, seed, folder / "reader", data, muon=True)
+        network = train_recogniser(Sampler(images, real, glyphs), schedule)
         save_model(output, "reader", {"recogniser": to_onnx(network, (1, 1, *CROP[::-1]), ())})
