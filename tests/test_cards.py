@@ -171,7 +171,8 @@ def start_and_kill(card, signal_number=signal.SIGKILL):
         wait_for(lambda: len(list(Path("out.csv.resume").glob("*.gz"))) >= 2)
         process.send_signal(signal_number)
         _, said = process.communicate(timeout=30)  # it returns only once every worker has gone too
-    assert ("the same command resumes" in str(said)) == (signal_number == signal.SIGINT)
+    for words in ("out.csv.partial", "the same command resumes"):
+        assert (words in str(said)) == (signal_number == signal.SIGINT)
     assert not Path("out.csv").exists()
 
 

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
 from ..errors import Interrupted, UserError
 from ..files import whole_file
 
 FORMAT_VERSION = 1
+_VALID_SINCE = "0.1.0"  # a release that mends wrong results puts its own number here, so that they are made again
 _MARKER = "dashcam-lpd-resume"
 
 
@@ -24,7 +24,7 @@ class ResumeStore:
     def __init__(self, folder: Path | None, recipe: str) -> None:
         """With no folder, nothing is kept."""
         self._folder = folder
-        self._recipe = f"{FORMAT_VERSION}|{__version__}|{recipe}"
+        self._recipe = f"{FORMAT_VERSION}|{_VALID_SINCE}|{recipe}"
         if folder and folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir()):
             raise UserError(f"{folder} is in the way: the run keeps its progress there; move it or rename the output")
 
@@ -62,9 +62,10 @@ class ResumeStore:
         """What was kept goes once the run has finished, and stays if it has not."""
         try:
             yield
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             if self._folder and self._folder.exists():
-                raise Interrupted("the same command resumes after the files that are finished") from None
+                notes = filter(None, [str(interrupt), "the same command resumes after the files that are finished"])
+                raise Interrupted("; ".join(notes)) from None
             raise
         self.clear()
 
