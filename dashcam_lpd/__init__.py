@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .reading.reader import PlateReader
     from .settings import Region, Settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Box",
     "Detection",

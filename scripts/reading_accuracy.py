@@ -8,6 +8,8 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -16,8 +18,8 @@ import numpy as np
 from dashcam_lpd import PlateReader, detect_plates, track_video
 from dashcam_lpd.images import read_image
 from dashcam_lpd.preprocess import to_luma
-from dashcam_lpd.reading.fusion import Look, fuse
-from dashcam_lpd.reading.reader import MIN_WIDTH
+from dashcam_lpd.reading.fusion import MIN_CONFIDENCE, Look, Reading, fuse
+from dashcam_lpd.reading.reader import MIN_WIDTH, TrackReader, legibility
 from dashcam_lpd.reading.text import bare
 from dashcam_lpd.synthetic.filming import Drive, Script, film
 from dashcam_lpd.synthetic.scenery import LANE
@@ -45,46 +47,58 @@ def stills(folder: Path, reader: PlateReader) -> None:
     print(f"{dict(counts)}; {counts['right'] / counts.total():.1%} right; {np.median(spent_s) * 1000:.2f} ms a crop")
 
 
-def _script(rng: Random) -> Script:
-    """Three cars whose plates are 40 to 65 px wide: at the edge of what can be read once it is compressed."""
+# Metres to each car at the start and at the end of a clip. A plate is 40 px wide at 8 m.
+_RANGES = {"passing": ((7, 9), (3, 5.5)), "distant": ((5.5, 8), (4.5, 8))}
+
+
+def _script(rng: Random, kind: str) -> Script:
+    """Three cars. Distant ones stay at the edge of what can be read once it is compressed; passing ones come nearer."""
 
     def drive(lane: int) -> Drive:
         layout = rng.choice(["AA 999 AA", "AA99 AAA", "AAA 9999", "AA 99/9999"])
         text = "".join(rng.choice({"A": string.ascii_uppercase, "9": string.digits}.get(mark, mark)) for mark in layout)
         vehicle = Vehicle(text, (rng.uniform(30, 220),) * 3, "van" if "/" in text else "saloon")
         near = 0.65 if "/" in text else 1
-        return Drive(
-            vehicle,
-            [(0, lane * LANE * 0.6, near * rng.uniform(5.5, 8)), (2, lane * LANE * 0.65, near * rng.uniform(4.5, 8))],
-        )
+        first, last = (near * rng.uniform(*metres) for metres in _RANGES[kind])
+        return Drive(vehicle, [(0, lane * LANE * 0.6, first), (2, lane * LANE * 0.65, last)])
 
     return Script(rng.choice(["day", "night", "tunnel"]), [drive(lane) for lane in (-1, 0, 1)], 2, 15, (768, 432))
 
 
-def rendered(reader: PlateReader, clips: int = 30) -> None:
-    """The best single frame is the one that the reader is surest of. Giving no text counts as an error for both."""
-    counts, rng = Counter[str](), Random(0)
+def _readings(reader: PlateReader, script: Script, crf: int) -> Iterator[tuple[str, dict[str, Reading]]]:
+    """Each plate's text, with the best guess of fusion and of two single frames."""
+    with tempfile.TemporaryDirectory() as folder:
+        truth = film(script, Path(folder, "clip.mp4"), crf)
+        texts = TrackReader(reader, forget_after_s=script.seconds, min_confidence=0)
+        results = [texts.annotate(result) for result in track_video(Path(folder, "clip.mp4"))]
+    final, ids = texts.finish(), {}
+    looks: dict[str, list[tuple[float, Look]]] = defaultdict(list)
+    for result, plates in zip(results, truth, strict=True):
+        luma = result.frame.luma
+        for plate, true in product(result.plates, plates):
+            if true.required and true.box.iou(plate.box) >= 0.4 and plate.box.w >= MIN_WIDTH:
+                ids[true.text] = plate.track_id
+                looks[true.text].append((legibility(luma, plate.box), reader.look(luma, plate.box)))
+    for text, own in looks.items():
+        sharpest, surest = max(own, key=lambda pair: pair[0])[1], max(own, key=lambda pair: pair[1].confidence)[1]
+        singles = {"sharpest frame": fuse([sharpest], None, 0), "surest frame": fuse([surest], None, 0)}
+        yield text, {"fused": final.get(ids[text], Reading()), **singles}
+
+
+def rendered(reader: PlateReader, kind: str, clips: int = 100) -> None:
+    counts, rng = defaultdict[str, Counter[str]](Counter), Random(0)
     for _ in range(clips):
-        with tempfile.TemporaryDirectory() as folder:
-            truth = film(_script(rng), Path(folder, "clip.mp4"), crf=rng.randint(28, 36))
-            results = list(track_video(Path(folder, "clip.mp4"), reader=reader))
-        looks: dict[str, list[Look]] = defaultdict(list)
-        fused = {}
-        for result, plates in zip(results, truth, strict=True):
-            for plate in result.plates:
-                for true in (true for true in plates if true.required and true.box.iou(plate.box) >= 0.4):
-                    fused[true.text] = plate.text
-                    if plate.box.w >= MIN_WIDTH:
-                        looks[true.text].append(reader.look(result.frame.luma, plate.box))
-        for text, own in looks.items():
-            single = fuse([max(own, key=lambda look: look.confidence)]).text
-            for name, read in (("fused", fused[text]), ("best frame", single)):
-                counts[f"{name}: {'right' if same(read, text) else 'wrong' if read else 'no text'}"] += 1
-    print(f"rendered: {dict(sorted(counts.items()))}")
+        for text, readings in _readings(reader, _script(rng, kind), crf=rng.randint(28, 36)):
+            for name, reading in readings.items():
+                wrong, shown = not same(reading.text, text), reading.confidence >= MIN_CONFIDENCE
+                counts[name].update({"plates": 1, "misread": wrong, "shown": shown, "shown wrong": shown and wrong})
+    for name, own in counts.items():
+        print(f"{kind}, {name}: { {key: int(count) for key, count in own.items()} }", flush=True)
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         stills(Path(sys.argv[1]), PlateReader())
     else:
-        rendered(PlateReader())
+        for kind in _RANGES:
+            rendered(PlateReader(), kind)

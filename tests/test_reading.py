@@ -1,14 +1,18 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
-from helpers import SAMPLES, ffmpeg, rows_of
+from helpers import SAMPLES, box_of, ffmpeg, rows_of, shared_data
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashcam_lpd import Box, PlateReader, UserError
+from dashcam_lpd import Box, FrameResult, Plate, PlateReader, UserError, detect_plates
+from dashcam_lpd.core import Frame
 from dashcam_lpd.reading.fusion import Look, decode, fuse
+from dashcam_lpd.reading.reader import TrackReader
 from dashcam_lpd.reading.straighten import straighten
-from dashcam_lpd.reading.text import ALPHABET, Pattern, folded, searcher
+from dashcam_lpd.reading.text import ALPHABET, Pattern, bare, folded, searcher
 
 
 def look(text, whole=1.0, **doubts):
@@ -29,7 +33,16 @@ def test_ctc_steps_decode_to_their_text(text):
 def test_fusion_is_right_where_every_single_look_is_wrong():
     looks = [look("AB12CD", at0=("4", 0.55)), look("AB12CD", at2=("7", 0.55)), look("AB12CD", at4=("G", 0.55))]
     assert [fuse([one], min_confidence=0).text for one in looks] == ["4B12CD", "AB72CD", "AB12GD"]
-    assert fuse([*looks, look("AB12C", whole=0.1, at1=("8", 0.8), at2=("7", 0.5))], min_confidence=0.4).text == "AB12CD"
+    assert fuse([*looks, look("AB12C", whole=0.1, at1=("8", 0.8), at2=("7", 0.5))]).text == "AB12CD"
+
+
+def test_a_near_look_outweighs_several_distant_ones():
+    distant = replace(look("A8123", at1=("B", 0.2)), detail=0.15)
+    assert fuse([distant] * 3 + [look("AB123")]).text == "AB123"
+
+
+def test_doubt_between_0_and_o_does_not_cost_a_reading():
+    assert fuse([look("AB0123"), look("ABO123"), look("AB0123", at2=("O", 0.4))]).text == "AB0123"
 
 
 def test_looks_that_disagree_give_no_text():
@@ -75,6 +88,36 @@ def test_one_and_two_row_plates_are_read_in_a_still(lpd, still):
     assert (
         {"MC264TA", "PL367425"} <= {row["text"] for row in rows_of("out.csv")} <= {"MC264TA", "PL367425", "RJ917XN", ""}
     )
+
+
+def test_at_least_93_percent_of_real_plates_are_read_exactly(lpd):
+    folder = shared_data("dev_stills")
+    labels = {str(folder / row["source"]): row for row in rows_of(folder / "labels.csv") if row["text"]}
+    lpd("detect", *labels, "--read", "--csv", "out.csv")
+    right = {
+        row["source"]
+        for row in rows_of("out.csv")
+        if box_of(row).iou(box_of(labels[row["source"]])) >= 0.4
+        and bare(row["text"]).replace("O", "0") == bare(labels[row["source"]]["text"]).replace("O", "0")
+    }
+    assert len(right) >= 0.93 * len(labels)
+
+
+def test_a_crowd_shares_a_fixed_rate_of_looks_and_every_plate_is_still_read(still):
+    class Counting(PlateReader):
+        looks = 0
+
+        def look(self, *arguments):
+            self.looks += 1
+            return super().look(*arguments)
+
+    luma, reader = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE), Counting()
+    box = max((hit.box for hit in detect_plates(luma)), key=lambda box: box.w)
+    texts, plates = TrackReader(reader, 3), tuple(Plate(number, box, 1.0, "detected") for number in range(50))
+    for index in range(90):
+        result = texts.annotate(FrameResult(Frame(index, index / 30, luma, None), plates, ()))
+    assert 80 <= reader.looks <= 100
+    assert {plate.text for plate in result.plates} == {reader.read(luma, box).text} != {""}
 
 
 def test_every_row_of_a_track_has_its_final_text(lpd):

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from .text import ALPHABET, Pattern
 
-MIN_CONFIDENCE = 0.5
+MIN_CONFIDENCE = 0.92
+_LEAST = 1e-4  # no one look may rule a character out for good
 _MIN_LENGTH = 3
 # Most plate fonts draw 0 and O alike, so doubt between the two is not held against a reading.
 _ALIKE = np.eye(len(ALPHABET), dtype=np.float32)
@@ -23,6 +24,12 @@ class Look:
     """For each character, a probability for each letter of the alphabet."""
     whole: float
     """The probability that no character was missed or invented."""
+    detail: float = 1.0
+    """How much the look counts for its size. A small plate is sometimes misread with great confidence."""
+
+    @property
+    def weight(self) -> float:
+        return self.detail * self.confidence + 1e-9
 
     @cached_property
     def confidence(self) -> float:
@@ -34,7 +41,7 @@ class Reading(NamedTuple):
     confidence: float = 0.0
 
 
-def decode(logits: NDArray[np.float32]) -> Look:
+def decode(logits: NDArray[np.float32], detail: float = 1.0) -> Look:
     """From CTC logits, in which class 0 is the blank."""
     steps = np.exp(logits - logits.max(1, keepdims=True))
     steps /= steps.sum(1, keepdims=True)
@@ -49,7 +56,7 @@ def decode(logits: NDArray[np.float32]) -> Look:
     beside = np.convolve(inked, [1, 1, 1], "same") > 0
     present = np.minimum(np.add.reduceat((1 - steps[:, 0]) * beside, starts), 1)
     characters = np.add.reduceat(steps[:, 1:] * inked[:, None], starts)
-    return Look(characters / characters.sum(1, keepdims=True), float(steps[~beside, 0].prod() * present.prod()))
+    return Look(characters / characters.sum(1, keepdims=True), float(steps[~beside, 0].prod() * present.prod()), detail)
 
 
 def _certainty(characters: NDArray[np.float32], chosen: NDArray[np.intp]) -> float:
@@ -61,16 +68,22 @@ def _mask(allowed: tuple[str, ...]) -> NDArray[np.bool_]:
     return np.array([[letter in letters for letter in ALPHABET] for letters in allowed])
 
 
-def fuse(looks: Sequence[Look], pattern: Pattern | None = None, min_confidence: float = MIN_CONFIDENCE) -> Reading:
-    """The text that the looks agree on, or none if it would be a guess.
+def _pooled(characters: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
+    """The weighted geometric mean. A product would be far too sure, as frames of one plate share their mistakes."""
+    shares = weights / weights.sum()
+    logs = np.einsum("l,lca->ca", shares, np.log(characters @ _ALIKE + _LEAST))
+    shapes = np.maximum(np.exp(logs) - _LEAST, 1e-9)
+    mean = np.einsum("l,lca->ca", shares, characters) + 1e-12
+    return np.asarray(shapes * mean / (mean @ _ALIKE), np.float32)
 
-    Probabilities are averaged, not multiplied: frames of one plate share their mistakes, so agreement proves little.
-    """
-    weights = np.array([look.confidence + 1e-6 for look in looks])
+
+def fuse(looks: Sequence[Look], pattern: Pattern | None = None, min_confidence: float = MIN_CONFIDENCE) -> Reading:
+    """The text that the looks agree on, or none if it would be a guess."""
+    weights = np.array([look.weight for look in looks])
     best = Reading()
     for length in sorted({len(look.characters) for look in looks} - set(range(_MIN_LENGTH))):
         group = [index for index, look in enumerate(looks) if len(look.characters) == length]
-        characters = np.einsum("l,lca->ca", weights[group], [looks[index].characters for index in group])
+        characters = _pooled(np.array([looks[index].characters for index in group]), weights[group])
         whole = sum(weights[index] * looks[index].whole for index in group) / weights.sum()
         for allowed in pattern.formats if pattern else [(ALPHABET,) * length]:
             if len(allowed) == length:

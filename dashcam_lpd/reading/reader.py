@@ -11,19 +11,21 @@ from ..errors import UserError
 from ..modelfile import load_model
 from ..networks import Network
 from ..preprocess import resample
-from .fusion import Look, Reading, decode, fuse
+from .fusion import MIN_CONFIDENCE, Look, Reading, decode, fuse
 from .straighten import CROP, straighten
 from .text import ALPHABET, Pattern
 
 MIN_WIDTH = 36
 """Under this, a character is about four pixels wide."""
 
-# A detector's box is usually taller than the plate. Crops that differ make different mistakes, which fusion cancels.
-_CROPS = ((0.98, 0.88), (0.94, 0.75), (1.1, 0.8), (1.0, 1.0))
+_FULL_DETAIL_WIDTH = 100
+# Crops that differ make different mistakes, which fusion cancels.
+_CROPS = ((1.04, 0.88), (0.95, 1.0), (1.1, 1.0), (0.98, 0.78), (1.03, 1.1))
 _STILL_CONFIDENCE = 0.35
-_LOOKS_KEPT = 8
-_LOOK_EVERY_S, _LOOK_WHEN_SURE_S = 0.15, 1.0
-_SURE = 0.9
+_SURE = 0.95
+_LOOKS_KEPT = 16
+_LEAST_WAIT_S, _MOST_WAIT_S = 0.06, 1.0  # between looks at one plate
+_LOOKS_PER_S = 30  # at all plates together, so that a crowd cannot slow the loop down
 
 
 def legibility(luma: Image, box: Box) -> float:
@@ -45,7 +47,8 @@ class PlateReader:
 
     def look(self, luma: Image, box: Box, turn: int = 0) -> Look:
         """Each `turn` crops the plate a little differently."""
-        return decode(self._network(straighten(luma, box.grown(*_CROPS[turn % len(_CROPS)]))[None, None])[0])
+        crop = straighten(luma, box.grown(*_CROPS[turn % len(_CROPS)]))
+        return decode(self._network(crop[None, None])[0], min(box.w / _FULL_DETAIL_WIDTH, 1) ** 2)
 
     def read(self, luma: Image, box: Box) -> Reading:
         """The text of a plate in a still. A doubtful first look is backed by others, cropped differently."""
@@ -63,6 +66,7 @@ class _Track:
     reading: Reading = field(default_factory=Reading)
     turns: int = 0
     due_s: float = 0.0
+    wait_s: float = _LEAST_WAIT_S
     seen_s: float = 0.0
     sharpest: tuple[float, Image, Box] | None = None
     """The best crop since the last look."""
@@ -71,23 +75,29 @@ class _Track:
 class TrackReader:
     """Adds text to a stream of results. A track's text is the fusion of its best looks so far."""
 
-    def __init__(self, reader: PlateReader, forget_after_s: float) -> None:
-        self._reader, self._forget_after_s = reader, forget_after_s
+    def __init__(self, reader: PlateReader, forget_after_s: float, min_confidence: float = MIN_CONFIDENCE) -> None:
+        self._reader, self._forget_after_s, self._min_confidence = reader, forget_after_s, min_confidence
         self._tracks: dict[int, _Track] = {}
         self._finished: dict[int, Reading] = {}
+        self._spent_s = 0.0
 
     def annotate(self, result: FrameResult) -> FrameResult:
-        frame, plates = result.frame, []
+        frame = result.frame
         for plate in result.plates:
             track = self._tracks.setdefault(plate.track_id, _Track())
             track.seen_s = frame.time_s
-            if plate.state == "detected" and plate.box.w >= MIN_WIDTH:
+            if plate.box.w >= MIN_WIDTH:
                 quality = legibility(frame.luma, plate.box)
                 if quality > (track.sharpest[0] if track.sharpest else 0):
                     track.sharpest = quality, frame.luma, plate.box
-            if frame.time_s >= track.due_s:
+        for track in sorted(self._tracks.values(), key=lambda track: track.due_s):
+            if track.sharpest and max(track.due_s, self._spent_s) <= frame.time_s:
+                self._spent_s = max(self._spent_s, frame.time_s - 0.2) + 1 / _LOOKS_PER_S
                 self._look(track)
-            plates.append(replace(plate, text=track.reading.text, text_confidence=track.reading.confidence))
+        readings = [self._tracks[plate.track_id].reading for plate in result.plates]
+        plates = [
+            replace(p, text=r.text, text_confidence=r.confidence) for p, r in zip(result.plates, readings, strict=True)
+        ]
         for track_id in [i for i, track in self._tracks.items() if frame.time_s - track.seen_s > self._forget_after_s]:
             self._close(track_id)
         return replace(result, plates=tuple(plates))
@@ -107,9 +117,12 @@ class TrackReader:
     def _look(self, track: _Track) -> None:
         if track.sharpest:
             _, luma, box = track.sharpest
-            looks = [*track.looks, self._reader.look(luma, box, track.turns)]
+            look = self._reader.look(luma, box, track.turns)
             track.turns += 1
-            track.looks = sorted(looks, key=lambda look: -look.confidence)[:_LOOKS_KEPT]
-            track.reading, track.sharpest = fuse(track.looks, self._reader.pattern), None
-            settled = len(looks) > _LOOKS_KEPT and track.reading.confidence > _SURE
-            track.due_s = track.seen_s + (_LOOK_WHEN_SURE_S if settled else _LOOK_EVERY_S)
+            track.looks = sorted([*track.looks, look], key=lambda kept: -kept.weight)[:_LOOKS_KEPT]
+            track.reading, track.sharpest = fuse(track.looks, self._reader.pattern, self._min_confidence), None
+            settled = track.turns >= _LOOKS_KEPT and track.reading.confidence > _SURE
+            # Looks come quickly for as long as they are among the best so far, as they are while a car nears.
+            helped = not settled and any(kept is look for kept in track.looks)
+            track.wait_s = _LEAST_WAIT_S if helped else min(1.5 * track.wait_s, _MOST_WAIT_S)
+            track.due_s = track.seen_s + track.wait_s
