@@ -4,6 +4,7 @@ python scripts/reading_accuracy.py [STILLS]
 """
 
 import string
+import subprocess
 import sys
 import tempfile
 import time
@@ -13,6 +14,7 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
+import cv2
 import numpy as np
 
 from dashcam_lpd import PlateReader, detect_plates, track_video
@@ -48,7 +50,7 @@ def stills(folder: Path, reader: PlateReader) -> None:
 
 
 # Metres to each car at the start and at the end of a clip. A plate is 40 px wide at 8 m.
-_RANGES = {"passing": ((7, 9), (3, 5.5)), "distant": ((5.5, 8), (4.5, 8))}
+_RANGES = {"passing": ((7, 9), (3, 5.5)), "distant": ((5.5, 8), (4.5, 8)), "grainy": ((5.5, 8), (4.5, 8))}
 
 
 def _script(rng: Random, kind: str) -> Script:
@@ -65,12 +67,17 @@ def _script(rng: Random, kind: str) -> Script:
     return Script(rng.choice(["day", "night", "tunnel"]), [drive(lane) for lane in (-1, 0, 1)], 2, 15, (768, 432))
 
 
-def _readings(reader: PlateReader, script: Script, crf: int) -> Iterator[tuple[str, dict[str, Reading]]]:
+def _readings(reader: PlateReader, script: Script, crf: int, grainy: bool) -> Iterator[tuple[str, dict[str, Reading]]]:
     """Each plate's text, with the best guess of fusion and of two single frames."""
     with tempfile.TemporaryDirectory() as folder:
-        truth = film(script, Path(folder, "clip.mp4"), crf)
+        clip = Path(folder, "clip.mp4")
+        truth = film(script, clip, 12 if grainy else crf)
+        if grainy:  # a sensor's noise, new in every frame, at a bit rate that keeps it
+            clean, clip = clip, clip.with_stem("grainy")
+            noise = ["-vf", "noise=c0s=30:c0f=t", "-preset", "veryfast", "-crf", "24"]
+            subprocess.run(["ffmpeg", "-v", "error", "-i", clean, *noise, clip], check=True)
         texts = TrackReader(reader, forget_after_s=script.seconds, min_confidence=0)
-        results = [texts.annotate(result) for result in track_video(Path(folder, "clip.mp4"))]
+        results = [texts.annotate(result) for result in track_video(clip)]
     final, ids = texts.finish(), {}
     looks: dict[str, list[tuple[float, Look]]] = defaultdict(list)
     for result, plates in zip(results, truth, strict=True):
@@ -88,7 +95,7 @@ def _readings(reader: PlateReader, script: Script, crf: int) -> Iterator[tuple[s
 def rendered(reader: PlateReader, kind: str, clips: int = 100) -> None:
     counts, rng = defaultdict[str, Counter[str]](Counter), Random(0)
     for _ in range(clips):
-        for text, readings in _readings(reader, _script(rng, kind), crf=rng.randint(28, 36)):
+        for text, readings in _readings(reader, _script(rng, kind), rng.randint(28, 36), kind == "grainy"):
             for name, reading in readings.items():
                 wrong, shown = not same(reading.text, text), reading.confidence >= MIN_CONFIDENCE
                 counts[name].update({"plates": 1, "misread": wrong, "shown": shown, "shown wrong": shown and wrong})
@@ -97,6 +104,7 @@ def rendered(reader: PlateReader, kind: str, clips: int = 100) -> None:
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(1)  # as the command does
     if len(sys.argv) > 1:
         stills(Path(sys.argv[1]), PlateReader())
     else:
