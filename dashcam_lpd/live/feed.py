@@ -1,5 +1,6 @@
 """Reading a source on a thread, so that the newest frame always wins."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from ..errors import UserError
 from .sources import PacedFile, Source
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
+_LAST_READ_S = 7.0  # longer than a stream's own timeouts
 
 
 class Arrival(NamedTuple):
@@ -56,6 +58,8 @@ class Feed:
         with self._changed:
             self._changed.notify_all()
         self._thread.join(0.2)
+        if self._thread.is_alive():  # a thread that is still inside FFmpeg as Python shuts down can crash the process
+            atexit.register(self._thread.join, _LAST_READ_S)
 
     def _read(self) -> None:
         retry_s = _FIRST_RETRY_S
