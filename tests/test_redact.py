@@ -224,6 +224,12 @@ def test_a_frame_that_was_not_analysed_is_never_written(refused, clip, monkeypat
     assert not list(Path().iterdir())
 
 
+def test_the_boxes_are_whole_even_if_the_sheet_cannot_be_written(refused, still):
+    Path("sheet.png").symlink_to("/dev/full")
+    refused("disk is full", "redact", still, "--output", "safe.png", "--csv", "boxes.csv", "--sheet", "sheet.png")
+    assert rows_of("boxes.csv")
+
+
 def test_inputs_are_safe_from_the_output(refused, clip):
     Path("card").mkdir()
     shutil.copy(clip, "card/a.mp4")

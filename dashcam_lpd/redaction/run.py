@@ -63,27 +63,28 @@ def redact_files(
     missing = [i for i, job in enumerate(jobs) if not (store.has(keys[i]) and job.output.exists())]
     away = missing if workers.is_cluster or len(missing) > 1 else []
     outcome, dropped, tiles = Outcome(), set(), []
-    with store.until_done(), ExitStack() as stack:
-        for index in missing if len(jobs) > 1 else ():  # a killed worker cannot tidy up after itself
-            stack.callback(partial_path(jobs[index].output).unlink, missing_ok=True)
-        stack.enter_context(workers)
-        table = CsvExport(stack.enter_context(growing_file(csv)), COLUMNS) if csv else None
-        stack.enter_context(showing_progress("redacting", len(jobs), outcome, workers))
-        results = stack.enter_context(closing(workers.run([jobs[index] for index in away])))
-        is_missing = set(missing)
-        for index, (source, job, key) in enumerate(zip(sources, jobs, keys, strict=True)):
-            stored = None if index in is_missing else store.load(key)
-            done = Redacted(**stored) if stored else next(results) if away and index in is_missing else job()
-            result = Redacted(error=f"{source.path}: {done.reason}") if isinstance(done, Crash) else done
-            if not stored and not result.error:
-                store.save(key, asdict(result))
-            outcome.add(source.path, result.frames, result.notes, result.error, resumed=bool(stored))
-            outcome.plates += result.plates
-            dropped.update(result.dropped)
-            tiles += [(jpeg, caption, source.path.name) for jpeg, caption in result.tiles]
-            if table:
-                table.write(result.rows)
-        outcome.raise_if_all_failed()
+    with store.until_done():
+        with ExitStack() as stack:
+            for index in missing if len(jobs) > 1 else ():  # a killed worker cannot tidy up after itself
+                stack.callback(partial_path(jobs[index].output).unlink, missing_ok=True)
+            stack.enter_context(workers)
+            table = CsvExport(stack.enter_context(growing_file(csv)), COLUMNS) if csv else None
+            stack.enter_context(showing_progress("redacting", len(jobs), outcome, workers))
+            results = stack.enter_context(closing(workers.run([jobs[index] for index in away])))
+            is_missing = set(missing)
+            for index, (source, job, key) in enumerate(zip(sources, jobs, keys, strict=True)):
+                stored = None if index in is_missing else store.load(key)
+                done = Redacted(**stored) if stored else next(results) if away and index in is_missing else job()
+                result = Redacted(error=f"{source.path}: {done.reason}") if isinstance(done, Crash) else done
+                if not stored and not result.error:
+                    store.save(key, asdict(result))
+                outcome.add(source.path, result.frames, result.notes, result.error, resumed=bool(stored))
+                outcome.plates += result.plates
+                dropped.update(result.dropped)
+                tiles += [(jpeg, caption, source.path.name) for jpeg, caption in result.tiles]
+                if table:
+                    table.write(result.rows)
+            outcome.raise_if_all_failed()
         if sheet:
             if len(tiles) > MAX_TILES:
                 outcome.notes.append(f"{sheet} shows the first {MAX_TILES:,} of {len(tiles):,} plates; --csv lists all")
