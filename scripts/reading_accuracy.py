@@ -3,7 +3,6 @@
 python scripts/reading_accuracy.py [STILLS]
 """
 
-import string
 import subprocess
 import sys
 import tempfile
@@ -22,7 +21,7 @@ from dashcam_lpd.images import read_image
 from dashcam_lpd.preprocess import to_luma
 from dashcam_lpd.reading.fusion import MIN_CONFIDENCE, Look, Reading, fuse
 from dashcam_lpd.reading.reader import MIN_WIDTH, TrackReader, legibility
-from dashcam_lpd.reading.text import bare
+from dashcam_lpd.reading.text import CLASSES, bare
 from dashcam_lpd.synthetic.filming import Drive, Script, film
 from dashcam_lpd.synthetic.scenery import LANE
 from dashcam_lpd.synthetic.vehicles import Vehicle
@@ -58,7 +57,7 @@ def _script(rng: Random, kind: str) -> Script:
 
     def drive(lane: int) -> Drive:
         layout = rng.choice(["AA 999 AA", "AA99 AAA", "AAA 9999", "AA 99/9999"])
-        text = "".join(rng.choice({"A": string.ascii_uppercase, "9": string.digits}.get(mark, mark)) for mark in layout)
+        text = "".join(rng.choice(CLASSES.get(mark, mark)) for mark in layout)
         vehicle = Vehicle(text, (rng.uniform(30, 220),) * 3, "van" if "/" in text else "saloon")
         near = 0.65 if "/" in text else 1
         first, last = (near * rng.uniform(*metres) for metres in _RANGES[kind])

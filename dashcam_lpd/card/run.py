@@ -144,6 +144,5 @@ class CardRun:
 
 
 def _with_texts(moment: Moment, readings: Mapping[int | None, Reading]) -> Moment:
-    texts = [readings.get(plate.track_id, Reading()) for plate in moment.plates]
-    plates = (replace(p, text=t.text, text_confidence=t.confidence) for p, t in zip(moment.plates, texts, strict=True))
+    plates = (readings.get(plate.track_id, Reading()).written_on(plate) for plate in moment.plates)
     return moment._replace(plates=tuple(plates))

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from ..core import Frame
 from ..errors import UserError
-from .sources import PacedFile, Source
+from .sources import OPEN_TIMEOUT_S, PacedFile, Source
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
-_LAST_READ_S = 7.0  # longer than a stream's own timeouts
+_LAST_READ_S = OPEN_TIMEOUT_S + 1  # opening is the longest that a stream blocks for
 
 
 class Arrival(NamedTuple):

@@ -23,7 +23,7 @@ from ..video.reader import VideoFile
 FrameMaker = Callable[[int, float, datetime], Frame]
 """Makes a frame, given its index, time and wall-clock time."""
 
-_OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 6.0, 3.0
+OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 6.0, 3.0
 _NETWORK = {
     "protocol_whitelist": "rtsp,rtsps,rtp,udp,tcp,tls,http,https,httpproxy",
     "format_whitelist": "rtsp,mpjpeg,mjpeg,jpeg_pipe,mpegts,h264,flv",  # no playlists
@@ -100,7 +100,7 @@ class Stream:
                 "r",
                 options=DECODER_LIMITS,
                 container_options=dict(_NETWORK),
-                timeout=(_OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
+                timeout=(OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
                 metadata_errors="ignore",
             )
         except av.FFmpegError as error:  # its own text holds the address, password and all

@@ -1,13 +1,14 @@
 """Turning the recogniser's outputs into text, and fusing several looks at one plate character by character."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import Plate
 from .text import ALPHABET, Pattern
 
 MIN_CONFIDENCE = 0.92
@@ -40,6 +41,16 @@ class Reading(NamedTuple):
     text: str = ""
     confidence: float = 0.0
 
+    def written_on(self, plate: Plate) -> Plate:
+        return replace(plate, text=self.text, text_confidence=self.confidence)
+
+
+def character_starts(best: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The steps at which a character begins, given the best CTC class of each. Class 0 is the blank."""
+    begins = best > 0
+    begins[1:] &= best[1:] != best[:-1]
+    return begins.nonzero()[0]
+
 
 def decode(logits: NDArray[np.float32], detail: float = 1.0) -> Look:
     """From CTC logits, in which class 0 is the blank."""
@@ -47,9 +58,7 @@ def decode(logits: NDArray[np.float32], detail: float = 1.0) -> Look:
     steps /= steps.sum(1, keepdims=True)
     best = steps.argmax(1)
     inked = best > 0
-    changed = np.ones_like(inked)
-    changed[1:] = best[1:] != best[:-1]
-    starts = (inked & changed).nonzero()[0]
+    starts = character_starts(best)
     if not len(starts):
         return Look(np.zeros((0, len(ALPHABET)), np.float32), 0.0)
     # A character's blurred edge spills into the steps beside it, and is no sign of a missed one.

@@ -94,13 +94,10 @@ class TrackReader:
             if track.sharpest and max(track.due_s, self._spent_s) <= frame.time_s:
                 self._spent_s = max(self._spent_s, frame.time_s - 0.2) + 1 / _LOOKS_PER_S
                 self._look(track)
-        readings = [self._tracks[plate.track_id].reading for plate in result.plates]
-        plates = [
-            replace(p, text=r.text, text_confidence=r.confidence) for p, r in zip(result.plates, readings, strict=True)
-        ]
+        plates = tuple(self._tracks[plate.track_id].reading.written_on(plate) for plate in result.plates)
         for track_id in [i for i, track in self._tracks.items() if frame.time_s - track.seen_s > self._forget_after_s]:
             self._close(track_id)
-        return replace(result, plates=tuple(plates))
+        return replace(result, plates=plates)
 
     def finish(self) -> dict[int, Reading]:
         """The final text of each track that has one."""

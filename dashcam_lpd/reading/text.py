@@ -12,7 +12,8 @@ ALPHABET = string.digits + string.ascii_uppercase
 LOOK_ALIKES = {"O": "0", "Q": "0", "D": "0", "I": "1", "B": "8", "S": "5", "Z": "2", "G": "6"}
 """Characters that a search treats as one."""
 
-_CLASSES = {"A": string.ascii_uppercase, "9": string.digits, "?": ALPHABET}
+CLASSES = {"A": string.ascii_uppercase, "9": string.digits, "?": ALPHABET}
+"""What each mark of a format stands for."""
 
 
 def bare(text: str) -> str:
@@ -29,12 +30,12 @@ class Pattern:
     @classmethod
     def parse(cls, text: str) -> "Pattern":
         formats = [re.sub(r"[\s.\-]", "", part) for part in text.upper().split(",")]
-        if not all(formats) or set("".join(formats)) - set(_CLASSES):
+        if not all(formats) or set("".join(formats)) - set(CLASSES):
             raise UserError(
                 f"the pattern {text!r} is not understood: write A for a letter, 9 for a digit and ? for either, "
                 "with commas between formats, such as AA99AAA,AAA9999"
             )
-        return cls(tuple(tuple(_CLASSES[mark] for mark in marks) for marks in formats))
+        return cls(tuple(tuple(CLASSES[mark] for mark in marks) for marks in formats))
 
 
 def searcher(query: str) -> re.Pattern[str]:

@@ -54,7 +54,7 @@ class View:
         return np.asarray(points @ self._linear.T + self._shift)
 
     def place(self, box: Box) -> Box:
-        cx, cy = (self._linear @ (box.cx, box.cy) + self._shift).tolist()
+        cx, cy = self.place_points(np.array([box.cx, box.cy])).tolist()
         (xx, xy), (yx, yy) = self._linear.tolist()
         # A labelled box already allows for some tilt, so extents add as squares.
         return Box.around(cx, cy, math.hypot(xx * box.w, xy * box.h), math.hypot(yx * box.w, yy * box.h))

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...reading.text import ALPHABET
-from ..fitting import Residual, Schedule, best_device, conv_unit, fit, standardise
+from ..fitting import Residual, Schedule, conv_unit, fit, standardise
 from .samples import Sample, Sampler
 
 _STRIP = (128, 24)
@@ -120,7 +120,7 @@ def _loss(network: Recogniser, samples: list[Sample], rng: Random) -> Tensor:
 
 def train_recogniser(sampler: Sampler, schedule: Schedule) -> Recogniser:
     torch.manual_seed(schedule.seed)
-    network = Recogniser().to(best_device())
+    network = Recogniser()
 
     @lru_cache(2 * _LATEST)
     def sample(number: int) -> Sample:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...core import Box, Image
-from ...reading.text import ALPHABET, bare
+from ...reading.text import ALPHABET, CLASSES, bare
 from ..lettering import SOLID, paint
 from .typefaces import Glyphs
 
@@ -40,7 +40,7 @@ class Row(NamedTuple):
 
 
 def _fill(layout: str, rng: Random) -> str:
-    classes = {"A": string.ascii_uppercase, "9": string.digits, "?": ALPHABET, " ": " "}
+    classes = CLASSES | {" ": " "}
     return "".join(
         rng.choices(classes[mark], [0.6 if option in _RARE else 1 for option in classes[mark]])[0] for mark in layout
     )

@@ -1,6 +1,7 @@
 """The reader's training crops: rendered and real plates, as a camera would see them and the detector box them."""
 
 from collections.abc import Sequence
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -68,10 +69,14 @@ def _place(corners: Points) -> list[float]:
     return [y - tilt * x, tilt, half_height, down[0]]
 
 
+@cache
+def _invented(number: int) -> Glyphs:
+    return invent_typeface(Random(number))
+
+
 class Sampler:
     def __init__(self, images: Sequence[LabelledImage], real: Sequence[RealPlate], fonts: Sequence[Glyphs]) -> None:
         self._cars, self._real, self._fonts = [image for image in images if image.plates], real, fonts
-        self._invented: dict[int, Glyphs] = {}
 
     def draw(self, rng: Random) -> Sample:
         kind = rng.random()
@@ -88,10 +93,7 @@ class Sampler:
     def _typeface(self, rng: Random) -> Glyphs:
         if rng.random() > _INVENTED:
             return rng.choice(self._fonts)
-        number = rng.randrange(_TYPEFACES)
-        if number not in self._invented:
-            self._invented[number] = invent_typeface(Random(number))
-        return self._invented[number]
+        return _invented(rng.randrange(_TYPEFACES))
 
     def _rendered(self, car: Image, around: Box, rng: Random) -> Sample:
         artwork = resample(car, around.moved(0, -3 * around.h).grown(2, 2), (rng.randint(6, 90), rng.randint(4, 45)))

@@ -13,6 +13,7 @@ import onnxruntime
 from ...core import Box, Image
 from ...errors import UserError
 from ...progress import progress_bar
+from ...reading.fusion import character_starts
 from ...reading.straighten import straighten
 from ...reading.text import bare
 from ..pictures import LabelledImage
@@ -46,7 +47,7 @@ class Teacher:
         pixels = cv2.resize(row, (width, 48), interpolation=cv2.INTER_CUBIC).astype(np.float32) / 127.5 - 1
         steps = self._session.run(None, {"x": np.repeat(pixels[None, None], 3, 1)})[0][0]
         best = steps.argmax(1)
-        starts = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+        starts = character_starts(best)
         text = "".join(self._characters[index] for index in best[starts])
         sure = all(steps[at].max() > _MIN_CERTAINTY for at in starts if self._characters[best[at]].isalnum())
         return bare(text) if sure and re.fullmatch(r"[0-9A-Z \-.·:]+", text) else ""
