@@ -101,7 +101,6 @@ class Stream:
                 options=DECODER_LIMITS,
                 container_options=dict(_NETWORK),
                 timeout=(OPEN_TIMEOUT_S, _READ_TIMEOUT_S),
-                metadata_errors="ignore",
             )
         except av.FFmpegError as error:  # its own text holds the address, password and all
             raise UserError(f"{self.name}: {_explain(error)}") from None
@@ -111,7 +110,10 @@ class Stream:
             stream = container.streams.video[0]
             self.fps = frame_rate(stream)
             # Each further thread delays every frame by one more.
-            stream.thread_type, stream.codec_context.thread_count = "AUTO", 1 if stream.height <= 1080 else 3
+            stream.codec_context.thread_type, stream.codec_context.thread_count = (
+                "AUTO",
+                1 if stream.codec_context.height <= 1080 else 3,
+            )
             for picture, _ in Decoder(container, stream):
                 yield partial(make_frame, picture, pixel_aspect=stream.sample_aspect_ratio)
 

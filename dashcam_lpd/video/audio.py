@@ -12,7 +12,9 @@ _AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000, 6400
 
 def carried_streams(source: InputContainer) -> list[av.AudioStream]:
     """Sound that can be decoded. Some cameras announce a stream and never fill it."""
-    return [s for s in source.streams.audio if s.codec_context and s.codec_context.sample_rate and s.channels]
+    return [
+        s for s in source.streams.audio if s.codec_context and s.codec_context.sample_rate and s.codec_context.channels
+    ]
 
 
 class AudioCopy:
@@ -27,8 +29,8 @@ class AudioCopy:
             if stream.codec_context.name in _PLAYS_IN_BROWSERS:
                 self._streams[stream.index] = output.add_stream_from_template(stream)
             else:
-                rate = stream.rate if stream.rate in _AAC_RATES else 48000
-                layout = "mono" if stream.channels == 1 else "stereo"
+                rate = stream.codec_context.rate if stream.codec_context.rate in _AAC_RATES else 48000
+                layout = "mono" if stream.codec_context.channels == 1 else "stereo"
                 self._streams[stream.index] = output.add_stream("aac", rate, layout=layout)
         self._packets = self._timed_packets(source)
         self._reached_s = -float("inf")

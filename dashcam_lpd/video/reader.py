@@ -45,7 +45,6 @@ def open_container(path: Path) -> Iterator[InputContainer]:
                 "r",
                 options=DECODER_LIMITS,
                 container_options={"protocol_whitelist": "none"},
-                metadata_errors="ignore",
                 buffer_size=1 << 18,
             )
         except (av.FFmpegError, OSError):
@@ -80,22 +79,24 @@ class VideoFile:
             self.stream = streams[stream]
             if self.stream.codec_context is None:
                 raise UserError(f"{path}: its video is in a codec that FFmpeg cannot decode")
-            if self.stream.width:
-                check_size(path, self.stream.width, self.stream.height)
+            if self.stream.codec_context.width:
+                check_size(path, self.stream.codec_context.width, self.stream.codec_context.height)
             self._resources = stack.pop_all()
         if len(streams) > 1:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)
         # FFmpeg's own choice is a thread more than there are cores, which is slower beside the loop's threads.
-        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.thread_type = "AUTO"
         self.stream.codec_context.thread_count = threads or min(usable_cores(), _MAX_THREADS)
         shortcut = {"skip_loop_filter": "all"} if not exact and self._is_lightly_compressed() else None
         self.decoder = Decoder(self.container, self.stream, shortcut)
 
     def _is_lightly_compressed(self) -> bool:
         """At a dashcam's own bit rate, H.264's deblocking is a seventh of the decoding and changes next to nothing."""
-        bit_rate = self.stream.bit_rate or (self.container.bit_rate if len(self.container.streams.video) == 1 else 0)
-        pixel_rate = self.stream.width * self.stream.height * self.fps
+        bit_rate = self.stream.codec_context.bit_rate or (
+            self.container.bit_rate if len(self.container.streams.video) == 1 else 0
+        )
+        pixel_rate = self.stream.codec_context.width * self.stream.codec_context.height * self.fps
         return self.stream.codec_context.name == "h264" and (bit_rate or 0) >= _LIGHT_BITS_A_PIXEL * pixel_rate > 0
 
     def __enter__(self) -> Self:

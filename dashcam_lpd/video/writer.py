@@ -44,7 +44,7 @@ class VideoWriter:
     def __init__(self, container: OutputContainer, fps: float, options: dict[str, str]) -> None:
         self._container = container
         self._video = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), dict(options))
-        self._video.thread_type = "AUTO"
+        self._video.codec_context.thread_type = "AUTO"
         self._period = round(1 / fps / _TICK)
         self._turns = 0
         self._last_pts = -1
@@ -54,7 +54,7 @@ class VideoWriter:
         """Encode `canvas`, a painted copy of `frame`."""
         if not self.frames:
             self._configure(frame, canvas)
-        picture = av.VideoFrame(self._video.width, self._video.height, "yuv420p")
+        picture = av.VideoFrame(self._video.codec_context.width, self._video.codec_context.height, "yuv420p")
         for plane, pixels in zip(picture.planes, canvas.planes, strict=True):
             target, pixels = plane_pixels(plane), turned(pixels, -self._turns)
             down, across = target.shape[0] - pixels.shape[0], target.shape[1] - pixels.shape[1]
