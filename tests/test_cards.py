@@ -109,6 +109,16 @@ def test_an_overlap_counts_once(lpd, drive, first, second):
     assert f"{60 - first} repeated frames counted once" in said.err
 
 
+def test_where_a_time_came_from_follows_every_other_column(lpd, clip):
+    shutil.copy(clip, "2024_0501_123000_F.MP4")
+    lpd("track", "2024_0501_123000_F.MP4", *EVERYTHING)
+    row, plate = rows_of("out.csv")[0], rows_of("summary.csv")[0]
+    assert list(row)[-4:] == ["captured_at", "text", "text_confidence", "captured_at_from"]
+    origins = [f"{which}_captured_at_from" for which in ("first", "last", "best")]
+    assert list(plate)[-4:] == ["vehicle_crop", *origins]
+    assert {row["captured_at_from"], *(plate[column] for column in origins)} == {"name"}
+
+
 def test_an_event_clip_that_repeats_normal_footage_adds_nothing(lpd, drive):
     cut(drive, 0, 60, viofo(0))
     cut(drive, 30, 50, viofo(1, folder="card/DCIM/Movie/RO"))

@@ -48,6 +48,7 @@ class Clip:
     recorder: str = ""
     """Equal for the clips of one camera on one card, which alone can be joined."""
     time_lapse: bool = False
+    started_at_from: str = "header"
 
     @property
     def path(self) -> Path:
@@ -113,7 +114,8 @@ def as_clip(source: Source) -> Clip:
             started_at = video.created_at
     card = "/".join(folder for folder in folders if not _SORTING_FOLDERS.fullmatch(folder))
     time_lapse = name.time_lapse or any(re.fullmatch(r"lapse|\d{3}tlpse", folder.lower()) for folder in folders[-2:])
-    return Clip(source, name.camera, started_at, f"{card}|{name.maker}|{name.camera}", time_lapse)
+    origin = "name" if name.started_at else "header"
+    return Clip(source, name.camera, started_at, f"{card}|{name.maker}|{name.camera}", time_lapse, origin)
 
 
 def find_clips(inputs: Sequence[Path]) -> list[Clip]:

@@ -110,9 +110,9 @@ class CardRun:
         with suppress(_ClipFailedError), self.outputs.clip_rows(index) as export:
 
             def write_rows(moment: Moment) -> None:
-                captured_at = Place(clip, moment.frame, moment.time_s).captured_at
+                when = Place(clip, moment.frame, moment.time_s).captured_at, clip.started_at_from
                 source = str(clip.path), moment.frame, moment.time_s
-                export.write([track_row(*source, plate, clip.camera, captured_at) for plate in moment.plates])
+                export.write([track_row(*source, plate, clip.camera, *when) for plate in moment.plates])
 
             # Rows wait for the end of the clip if they are to carry each track's final text.
             waiting: list[Moment] = []

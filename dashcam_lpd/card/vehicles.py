@@ -11,7 +11,7 @@ from ..sinks.portraits import Portrait
 from .clips import Clip
 from .records import ClipRecord, Moment
 
-_PLACE_COLUMNS = ("source", "frame", "time_s", "captured_at")
+_PLACE_COLUMNS = ("source", "frame", "time_s", "captured_at", "captured_at_from")
 SUMMARY_COLUMNS = (
     *("track_id", "camera", "duration_s", "frames"),
     *(f"{which}_{column}" for which in ("first", "last", "best") for column in _PLACE_COLUMNS),
@@ -30,7 +30,8 @@ class Place(NamedTuple):
         return started_at + timedelta(seconds=self.time_s) if started_at else None
 
     def cells(self, which: str) -> Row:
-        values = str(self.clip.path), self.frame, round(self.time_s, 4), time_cell(self.captured_at)
+        when = time_cell(self.captured_at), self.clip.started_at_from if self.captured_at else None
+        values = str(self.clip.path), self.frame, round(self.time_s, 4), *when
         return {f"{which}_{column}": value for column, value in zip(_PLACE_COLUMNS, values, strict=True)}
 
 

@@ -15,11 +15,19 @@ from ..tables import as_text_cell
 
 Row = Mapping[str, Any]
 
-TRACK_COLUMNS = ("source", "frame", "time_s", "track_id", *"xywh", "confidence", "state", "camera", "captured_at")
+TRACK_COLUMNS = (
+    *("source", "frame", "time_s", "track_id", *"xywh", "confidence", "state"),
+    *("camera", "captured_at", "captured_at_from"),
+)
 DETECTION_COLUMNS = ("source", *"xywh", "confidence")
 TEXT_COLUMNS = ("text", "text_confidence")
 PER_CLIP_SUFFIXES = {"mot": ".txt", "cvat": ".zip"}
 """Formats that have no place for a clip's name, and so take a file for each."""
+
+
+def in_file_order(columns: Sequence[str]) -> list[str]:
+    """Where a time came from follows even the optional columns, as programs may read those by their position."""
+    return sorted(columns, key=lambda column: column.endswith("captured_at_from"))
 
 
 def box_cells(box: Box) -> dict[str, float]:
@@ -34,7 +42,15 @@ def text_cells(text: str, confidence: float) -> dict[str, Any]:
     return {"text": text or None, "text_confidence": round(confidence, 3) if text else None}
 
 
-def track_row(source: str, index: int, time_s: float, plate: Plate, camera: str, captured_at: datetime | None) -> Row:
+def track_row(
+    source: str,
+    index: int,
+    time_s: float,
+    plate: Plate,
+    camera: str,
+    captured_at: datetime | None,
+    captured_at_from: str = "computer",
+) -> Row:
     return {
         "source": source,
         "frame": index,
@@ -45,6 +61,7 @@ def track_row(source: str, index: int, time_s: float, plate: Plate, camera: str,
         "state": plate.state,
         "camera": camera or None,
         "captured_at": time_cell(captured_at),
+        "captured_at_from": captured_at_from if captured_at else None,
         **text_cells(plate.text, plate.text_confidence),
     }
 
@@ -55,9 +72,9 @@ class Export(Protocol):
 
 class CsvExport:
     def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
-        self._file, self._columns = file, columns
+        self._file, self._columns = file, in_file_order(columns)
         self._writer = csv.writer(file, lineterminator="\n")
-        self._writer.writerow(columns)
+        self._writer.writerow(self._columns)
         file.flush()
 
     def write(self, rows: Sequence[Row]) -> None:
@@ -71,7 +88,7 @@ def _cell(value: object) -> object:
 
 class JsonLinesExport:
     def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
-        self._file, self._columns = file, columns
+        self._file, self._columns = file, in_file_order(columns)
 
     def write(self, rows: Sequence[Row]) -> None:
         self._file.writelines(json.dumps({column: row[column] for column in self._columns}) + "\n" for row in rows)
