@@ -1,5 +1,6 @@
 """Find and follow licence plates in dashcam video."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from .errors import UserError
     from .reading.reader import PlateReader
     from .settings import Region, Settings
+
+# ONNX Runtime reports to its makers unless this is set before it loads. Every worker imports this package first.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __version__ = "0.2.0"
 __all__ = [

@@ -1,5 +1,6 @@
 """Writing files safely: never over an input, and never half a file that looks whole."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,20 @@ STDOUT = Path("-")
 WRITTEN_LIST = ".dashcam-lpd-files"
 
 
+def refuse_loop(path: Path) -> None:
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise
+
+
+def real_path(path: Path) -> Path:
+    """`path` with its links followed. Unlike `resolve`, it meets a loop with the same OSError on every Python."""
+    refuse_loop(path)
+    return Path(os.path.realpath(path))
+
+
 def partial_path(path: Path) -> Path:
     """Where `path` is written until it is whole."""
     return Path(f"{path}.partial")
@@ -24,6 +39,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     for path in outputs:
         if path is None or path == STDOUT:
             continue
+        refuse_loop(path)
         for target in (path, partial_path(path)):
             if _identity(target) in taken:
                 raise UserError(f"cannot write {target}: {taken[_identity(target)]}")
@@ -34,6 +50,18 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise UserError(f"cannot write {path}: there is no folder {path.parent}")
         if not all(os.access(place, os.W_OK) for place in _written_places(path)):
             raise UserError(f"cannot write {path}: permission denied")
+        if _is_held(path):
+            raise UserError(f"cannot write {path}: it is open in another program; close it there, or choose a new name")
+
+
+def _is_held(path: Path) -> bool:
+    """Windows does not let an open file be replaced. Renaming it to itself asks for that right and changes nothing."""
+    try:
+        if path.is_file():
+            path.rename(path)
+    except PermissionError:
+        return True
+    return False
 
 
 def _is_device(path: Path) -> bool:
@@ -49,13 +77,13 @@ def _identity(path: Path) -> object:
     """Equal for two names of one file, links included."""
     if path.exists() and (status := path.stat()).st_ino:
         return status.st_dev, status.st_ino
-    return path.resolve()
+    return os.path.realpath(path)
 
 
 def unused_path(path: Path) -> Path:
     """`path`, or the first of name-2, name-3… that is free: for outputs that the user did not name."""
     free, number = path, 1
-    while free.exists():
+    while os.path.lexists(free):
         number += 1
         free = path.with_stem(f"{path.stem}-{number}")
     return free
@@ -67,7 +95,7 @@ def whole_file(path: Path) -> Iterator[Path]:
     if _is_device(path):
         yield path
         return
-    path = path.resolve()
+    path = real_path(path)
     draft = unused_path(partial_path(path))
     try:
         yield draft
@@ -79,7 +107,15 @@ def whole_file(path: Path) -> Iterator[Path]:
 def _publish(draft: Path, path: Path) -> None:
     with draft.open("rb+") as file:
         os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
-    draft.replace(path)
+    try:
+        draft.replace(path)
+    except OSError as error:
+        if not path.exists():
+            raise
+        kept = draft.rename(unused_path(path))
+        cause = "it is open in another program" if error.errno == errno.EACCES else error.strerror
+        # Not a UserError, which would mean that the run's other outputs are worthless too.
+        raise OSError(error.errno, f"not replaced ({cause}); the finished file is {kept}", str(path)) from None
 
 
 def open_text(path: Path) -> TextIO:
@@ -91,7 +127,7 @@ def open_text(path: Path) -> TextIO:
 @contextmanager
 def growing_file(path: Path) -> Iterator[TextIO]:
     """A table that is worth keeping even if it is cut short. It has the name NAME.partial until it is whole."""
-    draft = path if _is_device(path) else partial_path(path.resolve())
+    draft = path if _is_device(path) else partial_path(real_path(path))
     try:
         with open_text(draft) as file:
             yield file
@@ -104,7 +140,7 @@ def growing_file(path: Path) -> Iterator[TextIO]:
         stopped = WindowClosed if isinstance(interrupt, WindowClosed) else Interrupted
         raise stopped("; ".join(filter(None, [kept, str(interrupt)]))) from None
     if draft != path:
-        _publish(draft, path.resolve())
+        _publish(draft, real_path(path))
 
 
 def written_names(folder: Path) -> set[str]:

@@ -15,6 +15,7 @@ class Network:
     def __init__(self, graph: bytes) -> None:
         import onnxruntime  # only now, as the classical cascades run without it
 
+        onnxruntime.disable_telemetry_events()  # for a program that loaded it before this package
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4

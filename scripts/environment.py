@@ -6,15 +6,19 @@ Only the standard library may be imported here.
 import ctypes.util
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
+OLDEST, NEWEST = (3, 11), (3, 14)
+"""The Pythons that every locked package has wheels for."""
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
@@ -27,8 +31,20 @@ class Needs(NamedTuple):
 
 
 _LIBRARIES = {"libgl1": "GL", "libglib2.0-0": "glib-2.0", "libsm6": "SM", "libxext6": "Xext"}
-_PROGRAMS = {"ffmpeg": "ffmpeg", "xvfb": "Xvfb", "xdotool": "xdotool", "openbox": "openbox", "chromium": "chromium"}
-_CORE = ("dashcam-lpd", "av", "numba", "onnxruntime", "opencv-contrib-python", "pyqtree", "rich", "typer")
+_PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip"} | {
+    name: name for name in ("ffmpeg", "xdotool", "openbox", "chromium", "strace")
+}
+_CORE = (
+    "dashcam-lpd",
+    "av",
+    "numba",
+    "onnxruntime",
+    "opencv-contrib-python",
+    "pillow-heif",
+    "pyqtree",
+    "rich",
+    "typer",
+)
 
 RUN = Needs(ROOT / "requirements/run.lock", _CORE, _LIBRARIES)
 TEST = Needs(
@@ -47,21 +63,47 @@ def _call(*command: object) -> None:
         sys.exit(f"error: set-up failed at: {' '.join(map(str, command))}")
 
 
-def _install_packages(packages: dict[str, str]) -> None:
-    if shutil.which("apt-get"):
-        missing = [
-            name for name, sign in packages.items() if not (shutil.which(sign) or ctypes.util.find_library(sign))
-        ]
-        if missing:
-            print(f"Installing the system's packages: {' '.join(missing)}", file=sys.stderr)
-            apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-            _call(*apt, "update")
-            _call(*apt, "install", "-y", "--no-install-recommends", *missing)
+def install_packages(packages: dict[str, str]) -> None:
+    """Install those of Debian's packages that are missing. At a terminal, the user is asked first."""
+    if not shutil.which("apt-get"):
+        return
+    missing = [name for name, sign in packages.items() if not (shutil.which(sign) or ctypes.util.find_library(sign))]
+    if not missing:
+        return
+    sudo = ["sudo"] if os.geteuid() else []
+    shown = " ".join([*sudo, "apt-get", "install", *missing])
+    print(f"Some of the system's packages are missing. To get them, set-up runs: {shown}", file=sys.stderr)
+    if sys.stdin.isatty():
+        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            sys.exit("Nothing was installed. Install those packages yourself, then run this again.")
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    _call(*apt, "update")
+    _call(*apt, "install", "-y", "--no-install-recommends", *missing)
+
+
+def run_to_its_end(command: Sequence[str]) -> int:
+    """Ctrl-C reaches the child too. Left to itself, `subprocess` would kill it before it has saved its work."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    return subprocess.call(command)
+
+
+def _set_up(needs: Needs) -> None:
+    if not PYTHON.exists() and sys.version_info[:2] > NEWEST:
+        newest = ".".join(map(str, NEWEST))
+        sys.exit(f"error: ONNX Runtime has no wheel for this Python; use {newest} or an older one")
+    can_make_venv = find_spec("ensurepip")
+    install_packages(needs.packages | ({} if can_make_venv else {"python3-venv": "ensurepip"}))
+    print(f"Setting up {VENV}; this happens once", file=sys.stderr)
+    if not any(VENV.glob("*/pip*")):  # the last thing that venv makes
+        _call(sys.executable, "-m", "venv", VENV)
+    # The lock is complete. Without --no-deps, TrackEval would bring a second OpenCV that overwrites ours.
+    _call(PYTHON, "-m", "pip", "install", "--quiet", "--no-deps", "--requirement", needs.lock, "--editable", ROOT)
 
 
 def ensure(needs: Needs) -> None:
     """Returns if this Python will do. If not, sets up `.venv` and runs the same script there instead."""
-    if sys.version_info < (3, 11):  # noqa: UP036
+    if sys.version_info < OLDEST:
         sys.exit("error: dashcam-lpd needs Python 3.11 or newer")
     in_venv, is_ready = Path(sys.prefix).resolve() == VENV.resolve(), all(map(_has, needs.distributions))
     if is_ready and not in_venv:
@@ -69,17 +111,14 @@ def ensure(needs: Needs) -> None:
     # The stamp is written last, so a set-up that was cut short, or whose lock has changed, is done again.
     stamp = VENV / needs.lock.name
     if not (stamp.exists() and stamp.read_bytes() == needs.lock.read_bytes() and PYTHON.exists()):
-        _install_packages(needs.packages)
-        print(f"Setting up {VENV}; this happens once", file=sys.stderr)
-        if not PYTHON.exists():
-            if subprocess.call([sys.executable, "-c", "import ensurepip"], stderr=subprocess.DEVNULL):
-                _install_packages({"python3-venv": "ensurepip"})
-            _call(sys.executable, "-m", "venv", VENV)
-        # The lock is complete. Without --no-deps, TrackEval would bring a second OpenCV that overwrites ours.
-        _call(PYTHON, "-m", "pip", "install", "--quiet", "--no-deps", "--requirement", needs.lock, "--editable", ROOT)
+        try:
+            _set_up(needs)
+        except KeyboardInterrupt:
+            print("\nInterrupted; the same command finishes the set-up", file=sys.stderr)
+            sys.exit(130)
         shutil.copyfile(needs.lock, stamp)
     if not in_venv:
         command = [str(PYTHON), *sys.orig_argv[1:]]
         if os.name == "nt":  # its exec returns to the shell before the new program has finished
-            sys.exit(subprocess.call(command))
+            sys.exit(run_to_its_end(command))
         os.execv(PYTHON, command)

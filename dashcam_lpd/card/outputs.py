@@ -1,12 +1,13 @@
 """Where a run's results go. Every path is checked before any work is done."""
 
+import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import STDOUT, OutputFolder, check_outputs, growing_file, unused_path, whole_file
+from ..files import STDOUT, OutputFolder, check_outputs, growing_file, real_path, unused_path, whole_file
 from ..sinks.exports import (
     PER_CLIP_SUFFIXES,
     TEXT_COLUMNS,
@@ -28,7 +29,7 @@ _CARD_FOLDERS = ("DCIM", "BlackVue", "TeslaCam", "cont_rec", "Normal")
 def default_output(inputs: Sequence[Path], name: str) -> Path:
     """A new file in the current folder, unless that is on the card being read."""
     here = Path.cwd()
-    for given in (path.resolve() for path in inputs):
+    for given in map(real_path, inputs):
         cards = [folder for folder in given.parents if any((folder / name).is_dir() for name in _CARD_FOLDERS)]
         cards = [card for card in cards if not Path.home().is_relative_to(card)]
         is_filed = any(given.relative_to(card).parts[0] in _CARD_FOLDERS for card in cards)
@@ -50,10 +51,10 @@ def per_source_paths(
         raise UserError(f"cannot write {target}: the name must end in {', '.join(sorted(file_suffixes))}")
     else:
         names = output_names(sources, suffixes)
-        inputs = {source.path.resolve() for source in sources}
-        if clash := next((name for name in names if (target / name).resolve() in inputs), None):
+        inputs = {os.path.realpath(source.path) for source in sources}
+        if clash := next((name for name in names if os.path.realpath(target / name) in inputs), None):
             raise UserError(f"cannot write {target / clash}: it is an input")
-        if any(not source.named and source.path.parents[len(source.name.parts) - 1].resolve() == target.resolve()
+        if any(not source.named and real_path(source.path.parents[len(source.name.parts) - 1]) == real_path(target)
                for source in sources):  # fmt: skip
             raise UserError(f"cannot write to {target}: it is the input folder")
         folder = OutputFolder(target)

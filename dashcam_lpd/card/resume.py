@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import os
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -11,11 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Interrupted, UserError
-from ..files import whole_file
+from ..files import real_path, whole_file
 
 FORMAT_VERSION = 1
 _VALID_SINCE = "0.1.0"  # a release that mends wrong results puts its own number here, so that they are made again
 _MARKER = "dashcam-lpd-resume"
+
+
+def resume_folder_beside(output: Path) -> Path | None:
+    """A place outside the folder `output`. There is none beside a drive's root, or where its parent is read-only."""
+    folder = real_path(output)
+    if not folder.name or (folder.parent.exists() and not os.access(folder.parent, os.W_OK)):
+        return None
+    return folder.with_name(f"{folder.name}.resume")
 
 
 class ResumeStore:

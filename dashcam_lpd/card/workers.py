@@ -98,7 +98,7 @@ class Workers:
         """Work starts at once, before the first result is asked for."""
         if not self.is_parallel:
             return (job() for job in jobs)
-        slots = self._client.scheduler_info().get("total_threads", 0) if self._client else self._jobs
+        slots = self._client.scheduler_info()["total_threads"] if self._client else self._jobs
         running = deque(self._submit(job, len(jobs)) for job in jobs[: _AHEAD * max(slots, 4 if self._client else 1)])
         return self._collect(jobs, running)
 

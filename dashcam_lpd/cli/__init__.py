@@ -1,16 +1,20 @@
 """The command line: parse, call, print. Heavy imports wait until a command needs them."""
 
 import errno
+import io
 import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from .. import __version__
 from ..errors import UserError, WindowClosed
+from ..files import refuse_loop
 from ..limits import MAX_PIXELS
 from . import measure, redact, report, track, train
 from .output import say
@@ -26,8 +30,20 @@ _COMMANDS: list[Callable[..., None]] = [
     measure.evaluate,
     measure.bench,
 ]
+
+
+class _Command(TyperCommand):
+    def invoke(self, context: Any) -> Any:
+        """A path that loops is refused here, as further on it would pass for one that is missing."""
+        for name, given in context.params.items():
+            for value in given if isinstance(given, list | tuple) else [given]:
+                if isinstance(value, Path) or name in ("detector", "source"):
+                    refuse_loop(Path(value))
+        return super().invoke(context)
+
+
 for _command in _COMMANDS:
-    app.command()(_command)
+    app.command(cls=_Command)(_command)
 
 
 @app.callback(invoke_without_command=True)
@@ -68,6 +84,8 @@ def run(arguments: Sequence[str]) -> int:
         where = f"{error.filename}: " if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             say(f"error: {where}the disk is full ({error.strerror}); free some space, then run the same command again")
+        elif error.errno == errno.ELOOP:
+            say(f"error: {where}a loop of symbolic links, which leads to no file")
         else:
             say(f"error: {where}{error.strerror or error}")
         return 1
@@ -80,6 +98,9 @@ def main() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe gets a code page, which lacks most letters
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))

@@ -38,6 +38,7 @@ class AudioCopy:
     def copy_until(self, time_s: float) -> None:
         while self._reached_s < time_s and (timed := next(self._packets, None)):
             packet, self._reached_s = timed
+            assert packet.stream is not None
             stream = self._streams[packet.stream.index]
             if packet.stream.codec_context.name in _PLAYS_IN_BROWSERS:
                 packet.pts = packet.dts = round(self._reached_s / (packet.time_base or 1))
@@ -72,7 +73,7 @@ class AudioCopy:
             for packet in source.demux([source.streams[index] for index in self._streams]):
                 if packet.pts is None or not packet.size or not packet.time_base:
                     continue
-                index, last_s = packet.stream.index, self._last_s.get(packet.stream.index, -float("inf"))
+                index, last_s = packet.stream_index, self._last_s.get(packet.stream_index, -float("inf"))
                 time_s = float(packet.pts * packet.time_base) - self._start_s + self._shift_s.get(index, 0)
                 if time_s < last_s - 0.5:  # the clock restarted, as in joined files
                     shift_s = last_s + float((packet.duration or 1) * packet.time_base) - time_s

@@ -23,13 +23,10 @@ ENCODER_OPTIONS = {"preset": "superfast", "crf": "20"}
 
 _TICK = Fraction(1, 90000)
 _LIVE_ENCODER = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23"}
+_COPY_CONTAINER = {"mp4": {"movflags": "faststart"}, "mov": {"movflags": "faststart"}, "matroska": {}}
 # Short self-contained fragments, so that all but the last half second survives a power cut.
-_LIVE_CONTAINER = {
-    "movflags": "empty_moov+default_base_moof",
-    "frag_duration": "500000",
-    "cluster_time_limit": "500",
-    "flush_packets": "1",
-}
+_FRAGMENTS = {"movflags": "empty_moov+default_base_moof", "frag_duration": "500000"}
+_LIVE_CONTAINER = {"mp4": _FRAGMENTS, "mov": _FRAGMENTS, "matroska": {"cluster_time_limit": "500"}}
 
 
 def container_format(path: Path) -> str:
@@ -129,7 +126,8 @@ def write_copy(path: Path, source: VideoFile) -> Iterator[VideoWriter]:
     """A writer for a painted copy of `source`. The file gets its name only when it is whole."""
     with ExitStack() as resources:
         draft = resources.enter_context(whole_file(path))
-        container = resources.enter_context(_output(draft, container_format(path), {"movflags": "faststart"}))
+        kind = container_format(path)
+        container = resources.enter_context(_output(draft, kind, dict(_COPY_CONTAINER[kind])))
         writer = _CopyWriter(container, source, resources)
         yield writer
         writer.finish()
@@ -138,7 +136,8 @@ def write_copy(path: Path, source: VideoFile) -> Iterator[VideoWriter]:
 @contextmanager
 def write_recording(path: Path, fps: float) -> Iterator[VideoWriter]:
     """A writer for live frames. The file is playable at every moment."""
-    with _output(path, container_format(path), dict(_LIVE_CONTAINER)) as container:
+    kind = container_format(path)
+    with _output(path, kind, _LIVE_CONTAINER[kind] | {"flush_packets": "1"}) as container:
         writer = VideoWriter(container, fps, _LIVE_ENCODER)
         yield writer
         writer.finish()
