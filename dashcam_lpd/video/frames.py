@@ -2,7 +2,6 @@
 
 import threading
 from datetime import datetime
-from fractions import Fraction
 from functools import partial
 
 import av
@@ -75,7 +74,7 @@ def make_frame(
     index: int,
     time_s: float,
     captured_at: datetime | None = None,
-    pixel_aspect: Fraction | None = None,
+    pixel_aspect: av.AVRational | None = None,
 ) -> Frame:
     planar = decoded if decoded.format.name in _PLAIN_LUMA else as_yuv420(decoded)
     turns = quarter_turns(decoded)
