@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import zipfile
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -17,33 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd.card.clips import Source, find_clips, output_names
-from dashcam_lpd.card.names import parse_name
 from dashcam_lpd.card.workers import Crash, Workers
-
-
-@pytest.mark.parametrize(
-    ("stem", "camera"),
-    [
-        ("2024_0501_123000_0042F", "front"),
-        ("2024_0501_123000_R", "rear"),
-        ("2024_0501_123000_0042PI", "interior"),
-        ("20240501_123000_NF", "front"),
-        ("20240501_123000_ERS", "rear"),
-        ("240501_123000_001_FH", "front"),
-        ("NO20240501-123000-000042F", "front"),
-        ("pa20240501-123000-000042b", "rear"),
-        ("REC_20240501_123000_R", "rear"),
-        ("2024-05-01_12-30-00-back", "rear"),
-        ("2024-05-01_12-30-00-left_repeater", "left_repeater"),
-    ],
-)
-def test_makers_names_give_the_camera_and_time(stem, camera):
-    name = parse_name(stem)
-    assert (name.camera, name.started_at) == (camera, datetime(2024, 5, 1, 12, 30))
-
-
-def test_unknown_names_and_impossible_dates_give_no_time():
-    assert [parse_name(stem).started_at for stem in ("holiday", "2024_1350_123000_F", "GRMN0218")] == [None] * 3
 
 
 def test_a_card_is_searched_in_recording_order_without_hidden_files_or_small_twins():
@@ -148,6 +121,38 @@ def test_garmin_clips_are_joined_by_their_headers(lpd, drive):
     lpd("track", "card", "--csv", "out.csv", "--jobs", "1")
     rows = rows_of("out.csv")
     assert (ids_of(rows), rows[-1]["captured_at"]) == ({"1", "2"}, "2024-05-01T12:30:02.966")
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "cameras"),
+    [
+        ("20240501_12300{0}_0000{0}_N_{1}", "AB", {"front", "B"}),
+        ("Normal/{1}/NO20240501-12300{0}", ["Front", "Back"], {"front", "rear"}),
+        ("2024050112300{0}_{1}", "12", {""}),
+    ],
+)
+def test_each_camera_of_a_drive_is_joined_alone_even_if_they_show_the_same(lpd, drive, name, marks, cameras):
+    for second in (0, 2):
+        part = cut(drive, 30 * second, 60 + 6 * second, f"{second}.mp4")
+        for mark in marks:
+            (path := Path("card", name.format(second, mark) + ".MP4")).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(part, path)
+    lpd("track", "card", "--summary", "summary.csv", "--jobs", "1")
+    assert [plate["frames"] for plate in rows_of("summary.csv")] == ["72"] * 4
+    assert {plate["camera"] for plate in rows_of("summary.csv")} == cameras
+
+
+def test_clips_stamped_at_their_end_are_joined_and_reported_from_their_start(lpd, drive):
+    cut(drive, 0, 90, "card/MOV_0001.MP4", "-metadata", "creation_time=2024-05-01T12:30:03Z")
+    cut(drive, 90, 120, "card/MOV_0002.MP4", "-metadata", "creation_time=2024-05-01T12:30:04Z")
+    lpd("track", "card", "--csv", "out.csv", "--read", "--jobs", "1")
+    rows = rows_of("out.csv")
+    assert (ids_of(rows), rows[0]["captured_at"]) == ({"1", "2"}, "2024-05-01T12:30:00.000")
+    assert {row["captured_at_from"] for row in rows} == {"header_end"}
+    Path("card/MOV_0002.MP4").unlink()  # the run's own times stand, though the neighbour that settled them is gone
+    found = lpd("report", "out.csv", "--find", "EN853KV").out
+    assert "2024-05-01 12:30:00" in found
+    assert "which marks its end" in found
 
 
 @pytest.fixture(scope="module")

@@ -55,6 +55,7 @@ def test_sightings_are_grouped_searched_and_shown_with_their_box(page, run):
     expect(page.locator("#count")).to_have_text("1 vehicle, 2 sightings")
     expect(page.locator("article .text")).to_have_text("EN853KV")
     expect(page.locator("article")).to_contain_text(HOSTILE)
+    expect(page.locator("article li").filter(has_text="rear")).to_contain_text("time from the file's name")
     page.get_by_text("2024-05-01 12:30:00 for 2.0 s").click()
     expect(page.locator("#scene img")).to_have_js_property("naturalWidth", 640)
     scene, drawn = (Box(*page.locator(name).bounding_box().values()) for name in ("#scene img", "#box"))
@@ -108,6 +109,32 @@ def test_find_lists_the_same_sightings_from_recordings_and_from_a_run(lpd, run):
     assert "2024-05-01 12:30:00  rear" in found
     assert lpd("report", run / "card", "--find", "enb53*", "--jobs", "1").out == found
     assert lpd("report", run / "tracks.csv", "--find", "XXXX").out == ""
+
+
+def test_a_table_that_does_not_say_where_its_times_came_from_still_opens(lpd, clip):
+    shutil.copy(clip, "2024_0501_123000_F.MP4")
+    Path("old.csv").write_text(
+        "source,frame,time_s,track_id,x,y,w,h,confidence,state,camera,captured_at,text,text_confidence\n"
+        "2024_0501_123000_F.MP4,1,0.0333,1,9,9,40,10,0.9,detected,front,2024-05-01T12:30:00.033,AB12,0.9\n"
+        f"{clip},1,0.0333,2,9,9,40,10,0.9,detected,,2023-01-02T03:04:05.033,AB13,0.9\n"
+    )
+    named, other = lpd("report", "old.csv", "--find", "AB*", "--output", "page", "--jobs", "1").out.splitlines()
+    assert "2024-05-01 12:30:00  front" in named
+    assert named.endswith("(time from the file's name)")
+    assert "2023-01-02 03:04:05" in other
+    assert "time from" not in other
+
+
+def test_each_run_in_a_live_log_keeps_the_computers_time(lpd):
+    Path("log.csv").write_text(
+        "source,frame,time_s,track_id,x,y,w,h,captured_at,text,captured_at_from\n"
+        "0,30,1,1,9,9,40,10,2024-05-01T12:30:01.000,AB12,computer\n"
+        "0,30,1,2,9,9,40,10,2024-06-02T08:00:01.000,AB13,computer\n"
+    )
+    first, second = lpd("report", "log.csv", "--find", "AB*").out.splitlines()
+    assert "2024-05-01 12:30:01" in first
+    assert "2024-06-02 08:00:01" in second
+    assert second.endswith("(time from the computer's clock)")
 
 
 def test_a_users_own_page_is_not_replaced(refused, clip):

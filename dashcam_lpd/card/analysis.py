@@ -80,7 +80,7 @@ class ClipAnalysis:
         if video is None:
             yield None, iter(())
             return
-        record.created_at, record.notes = video.created_at, video.notes
+        record.notes = video.notes
         with video, closing(self._moments(video, record)) as moments:
             yield video, moments
 

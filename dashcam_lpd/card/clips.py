@@ -3,17 +3,20 @@
 import glob
 import os
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 from ..errors import UserError
 from ..files import WRITTEN_LIST, written_names
-from ..video.reader import VideoFile
-from .names import parse_name
+from ..video.reader import read_header
+from .clock import Start, start_among_named, starts_in_series
+from .names import ClipName, Folders, parse_folders, parse_name
+from .recorders import lanes
 
 MAX_FILES = 200_000
 VIDEO_SUFFIXES = frozenset(
@@ -21,13 +24,8 @@ VIDEO_SUFFIXES = frozenset(
     for suffix in "mp4 m4v mov avi mkv webm ts mts m2ts mpg mpeg vob 3gp 3g2 flv wmv asf ogv mxf nut dv y4m "  # noqa: SIM905
     "h264 264 h265 265 hevc mjpeg mjpg".split()
 )
+_NEIGHBOURS = 3
 _SYSTEM_FOLDERS = {"system volume information", "$recycle.bin", "lost+found"}
-# Folders by which one camera sorts its clips. What is left of a path tells one vehicle's card from another's.
-_SORTING_FOLDERS = re.compile(
-    r"dcim|movie|video|ro|blackvue|record|normal|event|parking|lapse|protected|front|back|rear|\w+_rec|teslacam|"
-    r"(recent|saved|sentry)clips|\d{3}(event|saved|unsvd|tlpse|parkm)|\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,8 @@ class Clip:
     recorder: str = ""
     """Equal for the clips of one camera on one card, which alone can be joined."""
     time_lapse: bool = False
-    started_at_from: str = "header"
+    started_at_from: str = ""
+    """The value of the `captured_at_from` column."""
 
     @property
     def path(self) -> Path:
@@ -106,28 +105,68 @@ def output_names(sources: Sequence[Source], suffixes: Sequence[str]) -> list[Pat
     return names
 
 
-def as_clip(source: Source) -> Clip:
-    name, folders = parse_name(source.path.stem), source.path.absolute().parent.parts
-    started_at = name.started_at
-    if name.maker and not started_at:
-        with suppress(UserError), VideoFile(source.path) as video:  # the error is reported when the clip's turn comes
-            started_at = video.created_at
-    card = "/".join(folder for folder in folders if not _SORTING_FOLDERS.fullmatch(folder))
-    time_lapse = name.time_lapse or any(re.fullmatch(r"lapse|\d{3}tlpse", folder.lower()) for folder in folders[-2:])
-    origin = "name" if name.started_at else "header"
-    return Clip(source, name.camera, started_at, f"{card}|{name.maker}|{name.camera}", time_lapse, origin)
+def as_clips(sources: Sequence[Source]) -> list[Clip]:
+    """Each source with its camera and start, as its name, its folders and the others show them."""
+    names = [parse_name(source.path.stem) for source in sources]
+    folders_of = cache(lambda folder: parse_folders(Path(os.path.abspath(folder))))  # noqa: PTH100
+    folders = [folders_of(source.path.parent) for source in sources]
+    clips = list(map(_named_clip, sources, names, folders))
+    for on_card in _grouped(range(len(clips)), lambda i: folders[i].card):
+        for i, (at, origin) in _header_starts({i: clips[i] for i in on_card}, names).items():
+            clips[i] = replace(clips[i], started_at=at, started_at_from=origin)
+    starts = {i: clip.started_at for i, clip in enumerate(clips) if clip.started_at}
+    for series in _grouped(starts, lambda i: clips[i].recorder):
+        for i, lane in zip(
+            series, lanes([starts[i] for i in series], [names[i].doubtful for i in series]), strict=True
+        ):
+            clips[i] = replace(clips[i], recorder=f"{clips[i].recorder}|{lane}")
+    return clips
+
+
+def _grouped(indices: Iterable[int], key: Callable[[int], Hashable]) -> Iterable[list[int]]:
+    groups = defaultdict(list)
+    for index in indices:
+        groups[key(index)].append(index)
+    return groups.values()
+
+
+def _named_clip(source: Source, name: ClipName, folders: Folders) -> Clip:
+    cameras = list(dict.fromkeys(filter(None, (name.camera, *folders.cameras))))
+    camera = min(cameras, key=str.isupper, default="")  # a place, such as rear, says more than a letter
+    recorder = repr((folders.card, cameras, name.style))
+    origin = "name" if name.started_at else ""
+    return Clip(source, camera, name.started_at, recorder, name.time_lapse or folders.time_lapse, origin)
+
+
+def _header_starts(card: Mapping[int, Clip], names: Sequence[ClipName]) -> dict[int, Start]:
+    """For those of one card's clips whose names have no time. Of the rest, only a few are opened, and only then."""
+    headers = {i: header for i, clip in card.items() if not clip.started_at and (header := read_header(clip.path))}
+    starts = {i: Start(header.stamp, "header") for i, header in headers.items()}
+    in_real_time = [i for i in headers if not card[i].time_lapse]
+    for series in _grouped(in_real_time, lambda i: (card[i].recorder, headers[i].format)):
+        series.sort(key=lambda i: names[i].counter or 0)
+        found = starts_in_series([headers[i] for i in series], [names[i].counter for i in series])
+        starts.update(zip(series, found, strict=True))
+    named = sorted((clip.started_at, i) for i, clip in card.items() if clip.started_at and not clip.time_lapse)
+    times, header_of = [at for at, _ in named], cache(read_header)
+    for i in (i for i in in_real_time if starts[i].origin.startswith("header")):
+        nearest = bisect_left(times, headers[i].stamp)  # so that summer time is the same for them
+        near = named[max(nearest - _NEIGHBOURS, 0) : nearest + _NEIGHBOURS]
+        samples = {at: header for at, other in near if (header := header_of(card[other].path))}
+        starts[i] = start_among_named(headers[i], samples, times) or starts[i]
+    return starts
 
 
 def find_clips(inputs: Sequence[Path]) -> list[Clip]:
-    """Each camera's clips by capture time. Clips with unknown names keep the order that they were given in."""
+    """Each camera's clips by capture time. Clips with no time or counter in their names keep the order given."""
     sources = find_sources(inputs, VIDEO_SUFFIXES, "videos", "; for images, use detect")
     stems = {source.path.stem.lower() for source in sources}
-    clips = [
-        as_clip(source)
-        for source in sources
-        if not (parse_name(source.path.stem).low_quality and source.path.stem.lower()[:-1] + "h" in stems)
-    ]
+    names = {source: parse_name(source.path.stem) for source in sources}
+    clips = as_clips([s for s in sources if not (names[s].low_quality and s.path.stem.lower()[:-1] + "h" in stems)])
     first_seen: dict[str, int] = {}
-    places = [first_seen.setdefault(clip.recorder, i) if clip.started_at else i for i, clip in enumerate(clips)]
+    places = []
+    for index, clip in enumerate(clips):
+        is_loop = clip.started_at_from == "name" or (clip.started_at and names[clip.source].counter is not None)
+        places.append(first_seen.setdefault(clip.recorder, index) if is_loop else index)
     order = sorted(range(len(clips)), key=lambda i: (places[i], clips[i].started_at or datetime.min))
     return [clips[index] for index in order]

@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import astuple, dataclass, field
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..core import Box, FrameResult, Plate
@@ -26,7 +25,6 @@ class Moment(NamedTuple):
 class ClipRecord:
     moments: list[Moment] = field(default_factory=list)
     frames: int = 0
-    created_at: datetime | None = None
     readings: dict[int, Reading] = field(default_factory=dict)
     portraits: dict[int, Portrait] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -39,7 +37,6 @@ class ClipRecord:
                 for m in self.moments
             ],
             "frames": self.frames,
-            "created_at": self.created_at.isoformat() if self.created_at else None,
             "readings": list(self.readings.items()),
             "portraits": [
                 [track_id, *astuple(portrait)[:-1], {kind: _text(jpeg) for kind, jpeg in portrait.pictures.items()}]
@@ -58,9 +55,8 @@ class ClipRecord:
             i: Portrait(frame, time_s, Box(*box), (w, h), quality, {kind: _data(text) for kind, text in jpegs.items()})
             for i, frame, time_s, box, (w, h), quality, jpegs in stored["portraits"]
         }
-        created_at = datetime.fromisoformat(stored["created_at"]) if stored["created_at"] else None
         readings = {track_id: Reading(*reading) for track_id, reading in stored["readings"]}
-        return cls(moments, stored["frames"], created_at, readings, portraits, stored["notes"])
+        return cls(moments, stored["frames"], readings, portraits, stored["notes"])
 
 
 def _text(data: bytes) -> str:

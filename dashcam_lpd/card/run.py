@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import Plate, Sink
@@ -103,7 +103,7 @@ class CardRun:
         return record
 
     def _write(self, index: int, record: ClipRecord, moments: Iterable[Moment], sinks: Sequence[Sink] = ()) -> None:
-        clip = replace(self.clips[index], started_at=self.clips[index].started_at or record.created_at)
+        clip = self.clips[index]
         if not self.known:
             joinable = self._many and not clip.time_lapse
             moments = self._splicer.splice(moments, clip.recorder, clip.started_at if joinable else None)

@@ -95,7 +95,7 @@ function card(group) {
   for (const seen of group) {
     const button = document.createElement("button");
     const detail = document.createElement("span");
-    detail.textContent = [`#${seen.id}`, seen.camera, clips[seen.clip].name].filter(Boolean).join(" · ");
+    detail.textContent = [`#${seen.id}`, seen.camera, clips[seen.clip].name, seen.timeNote].filter(Boolean).join(" · ");
     button.append(`${when(seen)} for ${seen.duration.toFixed(1)} s`, detail);
     button.onclick = () => showMoment(seen);
     node.querySelector("ul").appendChild(document.createElement("li")).append(button);

@@ -30,6 +30,7 @@ def render_page(sightings: Sequence[Sighting]) -> str:
                 "time": round(seen.time_s, 2),
                 # The camera's clock has no zone. The page treats it as UTC throughout, so it is never shifted.
                 "clock": seen.captured_at.replace(tzinfo=UTC).timestamp() if seen.captured_at else None,
+                "timeNote": seen.time_note,
                 "duration": round(seen.duration_s, 2),
                 "moment": seen.moment
                 and {

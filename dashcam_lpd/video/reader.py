@@ -2,9 +2,9 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import av
 from av.container import InputContainer
@@ -20,11 +20,13 @@ from .frames import DECODER_LIMITS, make_frame
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
 _LIGHT_BITS_A_PIXEL = 0.2
 _MAX_THREADS = 16  # as FFmpeg has it
+_NO_DECODER = {"codec_whitelist": "none"}
+_NO_PROBING = {"probesize": "32", "analyzeduration": "1"}
 _NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these text files as pictures
 
 
 @contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
+def open_container(path: Path, *, header_only: bool = False) -> Iterator[InputContainer]:
     """FFmpeg gets an open file and no protocols, so nothing inside it can lead to another file or an address."""
     if not path.is_file():
         raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
@@ -43,9 +45,9 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             container = av.open(
                 file,
                 "r",
-                options=DECODER_LIMITS,
-                container_options={"protocol_whitelist": "none"},
-                buffer_size=1 << 18,
+                options=_NO_DECODER if header_only else DECODER_LIMITS,
+                container_options={"protocol_whitelist": "none", **(_NO_PROBING if header_only else {})},
+                buffer_size=1 << (15 if header_only else 18),
             )
         except (av.FFmpegError, OSError):
             if head[4:8] == b"ftyp":
@@ -61,6 +63,25 @@ def _video_streams(container: InputContainer) -> list[av.VideoStream]:
     if container.format.name in _NOT_VIDEO:
         return []
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+
+
+class Header(NamedTuple):
+    stamp: datetime
+    """Most cameras write their own clock here but mark it UTC, so the zone is dropped."""
+    length: timedelta
+    format: tuple[object, ...] = ()
+    """Equal for the clips of one camera."""
+
+
+def read_header(path: Path) -> Header | None:
+    """With nothing decoded, so that thousands are quick. None if it has no time, or is bad: tracking reports that."""
+    with suppress(UserError, ValueError, OverflowError), open_container(path, header_only=True) as container:
+        stamp = datetime.fromisoformat(container.metadata.get("creation_time", "")).replace(tzinfo=None)
+        length = timedelta(seconds=(container.duration or 0) / av.time_base)
+        codecs = [stream.codec_context for stream in _video_streams(container) if stream.codec_context]
+        if 2000 < stamp.year < 2200 and timedelta() <= length < timedelta(days=365):
+            return Header(stamp, length, tuple((codec.name, codec.width, codec.height) for codec in codecs))
+    return None
 
 
 class VideoFile:
@@ -108,14 +129,6 @@ class VideoFile:
     @property
     def expected_frames(self) -> int | None:
         return self.stream.frames or round((self.container.duration or 0) / av.time_base * self.fps) or None
-
-    @property
-    def created_at(self) -> datetime | None:
-        """The header's start time. Cameras write their own clock there but mark it UTC, so the zone is dropped."""
-        with suppress(ValueError):
-            stamp = datetime.fromisoformat(self.container.metadata.get("creation_time", "")).replace(tzinfo=None)
-            return stamp if 2000 < stamp.year < 2200 else None
-        return None
 
     def frames(self) -> Iterator[Frame]:
         """Decodes on a thread, which is stopped before the file is closed."""
