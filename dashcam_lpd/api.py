@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 
 from .core import Detection, Detector, FrameResult, Image
@@ -12,7 +12,7 @@ from .detection import as_inspector, load_detector
 from .errors import UserError
 from .pipeline import scan, track_frames
 from .reading.reader import PlateReader, TrackReader
-from .settings import LIVE, Settings
+from .settings import Settings, check_number
 from .stills import find_plates
 from .tracking.tracker import CarTracker
 from .video.frames import frame_from_array
@@ -38,7 +38,7 @@ def track_video(
 
 def detect_plates(picture: Image, min_confidence: float = 0.5, *, detector: Detector | None = None) -> list[Detection]:
     """The plates in one BGR or grey picture, best first."""
-    return find_plates(picture, detector or load_detector(), min_confidence)
+    return find_plates(picture, detector or load_detector(), check_number("min_confidence", min_confidence, 0, 1))
 
 
 class PlateTracker:
@@ -47,16 +47,15 @@ class PlateTracker:
     def __init__(
         self,
         fps: float = 30.0,
-        settings: Settings = LIVE,
+        settings: Settings | None = None,
         *,
         detector: Detector | None = None,
         reader: PlateReader | None = None,
     ) -> None:
-        if not fps > 0:
-            raise UserError(f"fps must be above 0, not {fps}")
+        fps, settings = check_number("fps", fps, 0.001, 100_000), (settings or Settings()).for_live()
         self._fps, self._every, self._least = fps, settings.scan_interval(fps), settings.least_new
         self._detector = detector or load_detector()
-        self._tracker = CarTracker(as_inspector(self._detector), replace(settings, hold_back_s=0))
+        self._tracker = CarTracker(as_inspector(self._detector), settings)
         self._texts = TrackReader(reader, settings.gone_after_s) if reader else None
         self._index, self._time_s = 0, -math.inf
 
@@ -64,6 +63,8 @@ class PlateTracker:
         """Take the next BGR or grey frame. Give `time_s` if frames come unevenly."""
         if time_s is None:
             time_s = self._time_s + 1 / self._fps if self._index else 0.0
+        if not (isinstance(time_s, Real) and math.isfinite(time_s)):
+            raise UserError(f"time_s must be a number of seconds, not {time_s!r}")
         if not time_s > self._time_s:
             raise UserError(f"time_s must keep rising, but {time_s} follows {self._time_s}")
         frame = frame_from_array(picture, self._index, time_s)

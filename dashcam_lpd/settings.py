@@ -1,7 +1,10 @@
 """What a user can choose about tracking."""
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
 
 from .core import Box
 from .errors import UserError
@@ -39,14 +42,41 @@ class Region:
         return left <= plate.cx < right and top <= plate.cy < bottom
 
 
+def check_number(name: str, value: object, least: float, most: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
+        wanted = f"{least:g} or more" if most == math.inf else f"from {least:g} to {most:,}"
+        raise UserError(f"{name} must be {wanted}, not {value!r}")
+    return float(value)
+
+
+class _Usual(int):
+    """A default that gives way to the live one, unlike the same number chosen by the user."""
+
+
+_THREE = _Usual(3)
+_RANGES = {
+    "scans_per_s": (0.001, math.inf),
+    "min_confidence": (0, 1),
+    "spawn_confidence": (0, 1),
+    "hit_confidence": (0, 1),
+    "candidate_ttl_s": (0, math.inf),
+    "known_ttl_s": (0.001, math.inf),
+    "max_gap_s": (0, math.inf),
+    "hold_back_s": (0, math.inf),
+}
+_LIVE_DEFAULTS: dict[str, Any] = {"scans_per_s": 10, "hits_to_promote": 2}
+
+
 @dataclass(frozen=True)
 class Settings:
     every: int | None = None
     """Frames from one full scan to the next. None follows the frame rate, at `scans_per_s`."""
-    scans_per_s: float = 3.0
+    scans_per_s: float = _THREE
+    """By default 3, or 10 for live frames."""
     min_confidence: float = 0.9
     """The mean confidence that a candidate's last `hits_to_promote` looks must reach for it to become a known car."""
-    hits_to_promote: int = 3
+    hits_to_promote: int = _THREE
+    """By default 3, or 2 for live frames."""
     spawn_confidence: float = 0.7
     """The least confidence that starts a candidate."""
     hit_confidence: float = 0.25
@@ -61,12 +91,28 @@ class Settings:
     keep_unconfirmed: bool = False
     """Also report where a car probably went after its last hit, and before its first."""
     ignore: tuple[Region, ...] = ()
+    """Where there are no plates. A region may also be given as the text that `Region.parse` takes."""
 
     def __post_init__(self) -> None:
-        if self.every is not None and self.every < 1:
-            raise UserError(f"every must be 1 or more, not {self.every}")
-        if not 0 <= self.min_confidence <= 1:
-            raise UserError(f"min_confidence must be from 0 to 1, not {self.min_confidence}")
+        for name, limits in _RANGES.items():
+            check_number(name, getattr(self, name), *limits)
+        for name in ("hits_to_promote",) if self.every is None else ("hits_to_promote", "every"):
+            count = getattr(self, name)
+            if not (check_number(name, count, 1) < 2**31 and count == int(count)):
+                raise UserError(f"{name} must be a whole number under two billion, not {count!r}")
+            if not isinstance(count, int):
+                object.__setattr__(self, name, int(count))
+        if self.keep_unconfirmed not in (True, False):
+            raise UserError(f"keep_unconfirmed must be True or False, not {self.keep_unconfirmed!r}")
+        regions = tuple(self.ignore) if isinstance(self.ignore, list | tuple | set) else (self.ignore,)
+        if not all(isinstance(region, Region | str) for region in regions):
+            raise UserError(f"ignore must hold regions, such as Region.parse('bottom:15%'), not {self.ignore!r}")
+        object.__setattr__(self, "ignore", tuple(Region.parse(r) if isinstance(r, str) else r for r in regions))
+
+    def for_live(self) -> "Settings":
+        """Without hindsight a plate's first frames cannot be filled in later, so it is found and promoted sooner."""
+        unchosen = {name: value for name, value in _LIVE_DEFAULTS.items() if isinstance(getattr(self, name), _Usual)}
+        return replace(self, hold_back_s=0, **unchosen)
 
     @property
     def least_new(self) -> float:
@@ -79,7 +125,3 @@ class Settings:
 
     def scan_interval(self, fps: float) -> int:
         return self.every or max(1, round(fps / self.scans_per_s))
-
-
-LIVE = Settings(scans_per_s=10, hits_to_promote=2, hold_back_s=0)
-"""Without hindsight a plate's first frames cannot be filled in later, so it must be found and promoted sooner."""

@@ -133,6 +133,23 @@ def test_a_plate_too_small_or_blurred_gets_no_text(lpd, clip, spoil):
     assert {row["text"] for row in rows_of("out.csv")} == {""}
 
 
+def test_read_takes_the_pictures_that_detect_plates_takes_and_any_four_numbers(still):
+    picture, reader = cv2.imread(str(still)), PlateReader()
+    box = max((hit.box for hit in detect_plates(picture)), key=lambda box: box.w)
+    text = reader.read(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), box).text
+    assert text in ("MC264TA", "PL367425", "RJ917XN")
+    for form in (picture, np.asfortranarray(picture), picture[:, :, 1]):
+        assert {reader.read(form, place).text for place in (box, list(box), np.float32(box))} == {text}
+    for place in (box._replace(h=0), box.moved(1e9, 0), box._replace(w=1e12)):
+        assert reader.read(picture, place).text == ""
+
+
+@pytest.mark.parametrize("box", [None, "1234", (1, 2, 3), (5, 5, 60, -20), (np.nan, 5, 60, 20), (Box(5, 5, 60, 20), 1)])
+def test_a_wrong_box_is_explained(box):
+    with pytest.raises(UserError, match="a box must be four numbers"):
+        PlateReader().read(np.zeros((90, 90), np.uint8), box)
+
+
 def test_what_is_not_a_plate_gets_no_text(still):
     luma, reader = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE), PlateReader()
     assert {reader.read(luma, Box(x, y, 90, 30)).text for x in range(20, 1150, 100) for y in range(20, 330, 60)} == {""}

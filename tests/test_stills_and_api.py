@@ -1,4 +1,6 @@
+import math
 import shutil
+from dataclasses import fields, replace
 from pathlib import Path
 
 import cv2
@@ -9,7 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dashcam_lpd
-from dashcam_lpd import Box, Detection, PlateReader, PlateTracker, Settings, UserError, detect_plates, track_video
+from dashcam_lpd import (
+    Box,
+    Detection,
+    PlateReader,
+    PlateTracker,
+    Region,
+    Settings,
+    UserError,
+    detect_plates,
+    track_video,
+)
 from dashcam_lpd.preprocess import preprocess, resample
 
 
@@ -86,6 +98,55 @@ def test_your_own_frames_are_tracked_from_a_reused_buffer(clip, pixel_format):
 def test_a_wrong_array_is_explained(picture):
     with pytest.raises(UserError, match="picture"):
         PlateTracker().update(picture)
+    with pytest.raises(UserError, match="picture"):
+        PlateReader().read(picture, Box(5, 5, 60, 20))
+
+
+@pytest.mark.parametrize(
+    ("settings", "scans", "first_row"),
+    [
+        (None, 10, 1),
+        (Settings(ignore=(Region.parse("top:1"),)), 10, 1),
+        (replace(Settings(), ignore="top:1"), 10, 1),
+        (Settings(scans_per_s=3, hits_to_promote=np.int64(3)), 3, 2),
+    ],
+)
+def test_your_own_frames_get_the_live_defaults_for_whatever_you_did_not_set(settings, scans, first_row):
+    class Steady:
+        scans = 0
+
+        def detect(self, scene):
+            self.scans += 1
+            return self.inspect(None, [None])
+
+        def inspect(self, luma, boxes):
+            return [Detection(Box(100, 80, 60, 20), 0.92) for _ in boxes]
+
+    picture = cv2.rectangle(np.zeros((200, 400), np.uint8), (100, 80, 60, 20), 255, -1)
+    tracker = PlateTracker(30, settings, detector=(detector := Steady()))
+    has_rows = [bool(tracker.update(picture).plates) for _ in range(30)]
+    assert (detector.scans, has_rows.index(True)) == (scans, first_row)
+
+
+@pytest.mark.parametrize("name", [field.name for field in fields(Settings)])
+def test_every_setting_refuses_what_it_cannot_use(name):
+    wrong = [-1, math.nan, [3]] + ["3"] * (name != "ignore") + [None] * (name != "every")
+    wrong += [0] * (name in ("every", "scans_per_s", "hits_to_promote", "known_ttl_s"))
+    wrong += [1.5, math.inf] * (name in ("every", "hits_to_promote") or name.endswith("confidence"))
+    for value in wrong:
+        with pytest.raises(UserError, match=name):
+            Settings(**{name: value})
+
+
+@pytest.mark.parametrize("value", [math.inf, math.nan, "30", Settings()])
+def test_the_api_s_own_numbers_are_checked(value):
+    picture = np.zeros((90, 90), np.uint8)
+    with pytest.raises(UserError, match="fps"):
+        PlateTracker(value)
+    with pytest.raises(UserError, match="time_s"):
+        PlateTracker().update(picture, value)
+    with pytest.raises(UserError, match="min_confidence"):
+        detect_plates(picture, value)
 
 
 def test_any_object_with_a_detect_method_is_a_detector():

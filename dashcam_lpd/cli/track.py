@@ -138,12 +138,12 @@ def live(
     from ..live.recorder import Recorder
     from ..live.sources import open_source
     from ..live.viewer import Viewer
-    from ..settings import LIVE
+    from ..settings import Settings
     from ..video.writer import container_format
 
     recipe = shared.make_recipe(
         detector,
-        base=LIVE,
+        base=Settings().for_live(),
         every=every,
         min_confidence=min_confidence,
         ignore=ignore,

@@ -1,5 +1,7 @@
 """Reading plates in stills and along tracks."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,7 +12,8 @@ from ..core import Box, FrameResult, Image
 from ..errors import UserError
 from ..modelfile import load_model
 from ..networks import Network
-from ..preprocess import resample
+from ..preprocess import resample, to_luma
+from ..video.frames import check_picture
 from .fusion import MIN_CONFIDENCE, Look, Reading, decode, fuse
 from .straighten import CROP, straighten
 from .text import ALPHABET, Pattern
@@ -37,6 +40,14 @@ def legibility(luma: Image, box: Box) -> float:
     return box.w * strokes / (float(cv2.meanStdDev(middle)[1][0, 0]) + 10)
 
 
+def _checked_box(given: Box) -> Box:
+    with suppress(TypeError, ValueError):
+        box = Box(*(value + 0.0 for value in given))
+        if all(map(math.isfinite, box)) and min(box.w, box.h) >= 0:
+            return Box(*map(float, box))
+    raise UserError(f"a box must be four numbers, x, y, w and h, with no negative size, not {given!r:.80}")
+
+
 class PlateReader:
     def __init__(self, pattern: str | None = None, model: str | Path | None = None) -> None:
         self.pattern = Pattern.parse(pattern) if pattern is not None else None
@@ -51,8 +62,10 @@ class PlateReader:
         return decode(self._network(crop[None, None])[0], min(box.w / _FULL_DETAIL_WIDTH, 1) ** 2)
 
     def read(self, luma: Image, box: Box) -> Reading:
-        """The text of a plate in a still. A doubtful first look is backed by others, cropped differently."""
-        if box.w < MIN_WIDTH or not legibility(luma, box):
+        """The text of a plate in a grey or BGR still. A doubtful first look is backed by others, cropped anew."""
+        check_picture(luma)
+        luma, box = to_luma(luma), _checked_box(box)
+        if box.w < MIN_WIDTH or box.h < 1 or not legibility(luma, box):
             return Reading()
         looks = [self.look(luma, box)]
         if looks[0].confidence < _SURE:

@@ -85,13 +85,17 @@ def make_frame(
     )
 
 
-def frame_from_array(picture: Image, index: int, time_s: float, captured_at: datetime | None = None) -> Frame:
-    """A frame from a BGR or grey array, which the caller is free to reuse afterwards."""
+def check_picture(picture: object) -> None:
     if not (isinstance(picture, np.ndarray) and picture.dtype == np.uint8 and picture.ndim >= 2) or (
         picture.shape[2:] not in ((), (3,))
     ):
         raise UserError("a picture must be a uint8 array, height × width for grey or height × width × 3 for BGR")
     check_size("the picture", picture.shape[1], picture.shape[0])
+
+
+def frame_from_array(picture: Image, index: int, time_s: float, captured_at: datetime | None = None) -> Frame:
+    """A frame from a BGR or grey array, which the caller is free to reuse afterwards."""
+    check_picture(picture)
     own = np.array(picture, order="C")
     if own.ndim == 2:
         return Frame(index, time_s, own, partial(cv2.cvtColor, own, cv2.COLOR_GRAY2BGR), captured_at=captured_at)
