@@ -85,7 +85,7 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows under the first line that names all of `columns`, in any order, letter case and separator."""
     lines = io.StringIO(read_text(path))
     try:
-        header_line, delimiter, names = _find_header(path, lines, columns)
+        header_line, delimiter, names = find_header(path, lines, columns)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         for cells in reader:
             cells = [cell.strip() for cell in cells]
@@ -102,7 +102,8 @@ def _column_names(cells: Sequence[str]) -> list[str]:
     return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
 
 
-def _find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+def find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and names."""
     missing = list(columns)
     for number, line in zip(range(1, _TITLE_LINES), lines, strict=False):
         for delimiter in ",;\t|":

@@ -1,26 +1,24 @@
-import os
 import shutil
 import signal
 import subprocess
-import threading
+import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing
 from datetime import datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 import pytest
+from cameras import PASSWORD, mjpeg_server, needs_mediamtx, rtsp_camera
 from helpers import (
     COMMAND,
     agreement,
-    decode,
     ffmpeg,
     frame_times,
     free_port,
     ids_of,
-    is_listening,
     line_count,
     rows_of,
     running,
@@ -29,12 +27,14 @@ from helpers import (
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dashcam_lpd import UserError
 from dashcam_lpd.addresses import without_secrets
+from dashcam_lpd.live import feed as feeds
+from dashcam_lpd.live import sources
+from dashcam_lpd.live.access import Access
 from dashcam_lpd.live.feed import Feed
-from dashcam_lpd.live.sources import Camera, PacedFile
+from dashcam_lpd.live.sources import Camera, PacedFile, Stream
 from dashcam_lpd.sinks.overlay import track_colour
-
-PASSWORD = "hunter2"
 
 
 @pytest.fixture(scope="module")
@@ -96,39 +96,6 @@ def test_both_outputs_are_readable_after_sigkill(long_clip):
     assert frame_times("out.mp4")[-1] > float(rows[-1]["time_s"]) / 3
 
 
-@contextmanager
-def mjpeg_server(clip, frames=10_000, stall=False):
-    jpeg = cv2.imencode(".jpg", decode(clip, "bgr24")[0])[1].tobytes()
-    closing = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if "missing" in self.path:
-                return self.send_error(404)
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-            self.end_headers()
-            with suppress(OSError):
-                for _ in range(frames):
-                    self.wfile.write(
-                        b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
-                    )
-                    if closing.wait(0.05):
-                        break
-            return closing.wait(60 * stall)
-
-        def log_message(self, *_):
-            """Silent, as it would print the address."""
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://admin:{PASSWORD}@127.0.0.1:{server.server_port}"
-        finally:
-            closing.set()
-            server.shutdown()
-
-
 def test_mjpeg_that_drops_is_reconnected_with_new_ids_and_no_password(clip):
     with (
         mjpeg_server(clip, frames=30) as address,
@@ -158,38 +125,7 @@ def test_a_signal_stops_it_cleanly_while_the_stream_is_stalled(clip, stop):
     assert len(frame_times("out.mp4")) > 3
 
 
-@contextmanager
-def rtsp_camera(port, long_clip):
-    Path("server.yml").write_text(
-        f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\nrtmp: no\nhls: no\nwebrtc: no\nsrt: no\n"
-        "paths:\n  cam:\n"
-        f"authInternalUsers:\n- user: admin\n  pass: {PASSWORD}\n"
-        f"  permissions: [{{action: publish}}, {{action: read}}]\n"
-    )
-    address = f"rtsp://admin:{PASSWORD}@127.0.0.1:{port}/cam"
-    with Path("server.log").open("w") as log, running("mediamtx", "server.yml", stdout=log) as server:
-        wait_for(lambda: is_listening(port))
-        with running(
-            "ffmpeg",
-            "-nostdin",
-            "-v",
-            "error",
-            "-re",
-            "-i",
-            long_clip,
-            "-c",
-            "copy",
-            "-f",
-            "rtsp",
-            "-rtsp_transport",
-            "tcp",
-            address,
-        ):
-            wait_for(lambda: "publishing" in Path("server.log").read_text())
-            yield server, address
-
-
-@pytest.mark.skipif(not shutil.which("mediamtx") and not os.environ.get("CI"), reason="mediamtx is not on PATH")
+@needs_mediamtx
 def test_rtsp_survives_a_server_that_is_paused_killed_and_restarted(refused, long_clip):
     def has_seen(track_id):
         return lambda: line_count("out.csv") and str(track_id) in ids_of(rows_of("out.csv"))
@@ -215,7 +151,6 @@ def test_rtsp_survives_a_server_that_is_paused_killed_and_restarted(refused, lon
 
 
 def test_sources_that_cannot_work_are_one_line_without_the_password(lpd, refused, clip):
-    Path("out.csv").write_text("older")
     refused("no camera at /dev/video97; plug one in", "live", "97", "--no-show")
     refused("busy, blocked or not a camera", "live", "/dev/null", "--no-show")
     refused("no such file", "live", "missing.mp4", "--no-show")
@@ -229,14 +164,58 @@ def test_sources_that_cannot_work_are_one_line_without_the_password(lpd, refused
     with mjpeg_server(clip) as address:
         refused("no such stream", "live", f"{address}/missing", "--no-show", "--csv", "out.csv")
         assert PASSWORD not in lpd("live", "0", address, status=2).err + lpd("track", address, status=1).err
-    assert Path("out.csv").read_text() == "older"
+    assert not Path("out.csv").exists()
 
 
 def test_the_camera_reader_checks_its_mode_and_gives_frames(clip):
     """OpenCV's capture reads a file through the same calls as a camera."""
-    assert len([make(0, 0.0, None).size for make in Camera(str(clip), None, None).frames()]) == 59
+    assert len([make(0, 0.0, None).size for make in Camera(str(clip), None, None, print).frames()]) == 59
     with pytest.raises(Exception, match="no 1920x1080 mode; try --size 640x360"):
-        Camera(str(clip), (1920, 1080), None)
+        Camera(str(clip), (1920, 1080), None, print)
+
+
+def test_on_macos_a_camera_that_does_not_open_at_once_is_waited_for(clip, monkeypatch):
+    """A file that appears once the user has been told stands in for the answered prompt."""
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert Camera("late.mp4", None, None, lambda _: shutil.copy(clip, "late.mp4")).fps == 30
+    monkeypatch.setattr(sources, "_PERMISSION_WAIT_S", 0)
+    with pytest.raises(UserError, match="Privacy & Security"):
+        Camera("never.mp4", None, None, print)
+
+
+def test_a_stream_whose_parts_do_not_decode_is_an_error(refused, clip):
+    with mjpeg_server(clip, decodable=0) as address:
+        refused("no picture can be decoded", "live", address, "--no-show", "--seconds", "2")
+
+
+def test_a_stream_that_stops_decoding_is_reported_and_reconnected(clip):
+    said = []
+    with mjpeg_server(clip, decodable=5) as address, closing(Feed(Stream(address, Access()), said.append)) as feed:
+        wait_for(lambda: feed.received > 5)
+    assert "no picture can be decoded" in said[1]
+    assert "reconnected" in said[2]
+
+
+def test_a_stream_that_goes_on_with_sound_alone_is_given_up(clip, monkeypatch):
+    monkeypatch.setattr(sources, "KEY_FRAME_WAIT_S", 0.5)
+    stream, pictures = Stream(address := f"http://127.0.0.1:{(port := free_port())}", Access()), []
+    inputs = ["-re", "-t", "0.5", "-i", clip, "-re", "-f", "lavfi", "-i", "sine", "-map", "0:v", "-map", "1:a"]
+    output = ["-c:v", "copy", "-max_interleave_delta", "1", "-f", "mpegts", "-listen", "1", address]
+    with running("ffmpeg", "-nostdin", "-v", "error", *inputs, *output, stderr=None) as server:
+        wait_for(lambda: port in [link.laddr.port for link in psutil.Process(server.pid).net_connections()])
+        with pytest.raises(UserError, match="no picture can be decoded"):
+            pictures.extend(stream.frames())
+    assert len(pictures) > 5
+
+
+def test_a_source_that_never_returns_is_warned_of_and_then_an_error(clip, monkeypatch):
+    monkeypatch.setattr(feeds, "_WARN_AFTER_S", 0.1)
+    monkeypatch.setattr(feeds, "_FIRST_PICTURE_S", 1)
+    said = []
+    with mjpeg_server(clip, 0, stall=True) as address, closing(Feed(Stream(address, Access()), said.append)) as feed:
+        with pytest.raises(UserError, match="no picture came in"):
+            wait_for(lambda: feed.take(0.02))
+        assert ["still trying" in line for line in said] == [True]
 
 
 @given(st.text("abc@:/?#%& ", max_size=8), st.text("abc@:/?#%&", max_size=8))

@@ -1,5 +1,6 @@
 """The commands that find plates: in recordings, in stills and live."""
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
@@ -109,8 +110,10 @@ def live(
     source: Annotated[
         str, typer.Argument(help="A camera's number or device, an RTSP or HTTP address, or a file.")
     ] = "0",
-    csv: Table = None,
-    video: Annotated[Path | None, typer.Option(help="Record an annotated video.")] = None,
+    csv: Annotated[
+        Path | None, typer.Option(help="The log of rows, continued if it exists; - is standard output.", readable=False)
+    ] = None,
+    video: Annotated[Path | None, typer.Option(help="Record an annotated video; NAME-2 if NAME is taken.")] = None,
     show: Annotated[bool, typer.Option(help="Open the window.")] = True,
     seconds: Annotated[
         float | None, typer.Option(min=0.001, callback=shared.finite, help="Stop this long after the first frame.")
@@ -119,6 +122,14 @@ def live(
     fps: Annotated[
         float | None, typer.Option(min=1, max=1000, callback=shared.finite, help="The camera's rate.")
     ] = None,
+    password_file: Annotated[
+        Path | None, typer.Option(help="A file with the stream's password; or set DASHCAM_LPD_PASSWORD.")
+    ] = None,
+    trust: Annotated[
+        Path | None,
+        typer.Option(help="The camera's own certificate or its authority's, as PEM.", exists=True, dir_okay=False),
+    ] = None,
+    verify: Annotated[bool, typer.Option(help="Check the certificate of an HTTPS or RTSPS stream.")] = True,
     read: shared.Read = False,
     pattern: shared.PatternText = None,
     reader: shared.ReaderModel = None,
@@ -131,14 +142,19 @@ def live(
 ) -> None:
     """Track plates from a camera or stream as it happens, in a window."""
     mode = None if size is None else shared.parse_size("--size", size)
+    # Windows can take many seconds to set these up for a camera. It must be said before OpenCV loads.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
     shared.require_opencv()
     from ..card.outputs import default_output
     from ..files import check_outputs
+    from ..live.access import Access
+    from ..live.log import LiveLog
     from ..live.loop import percentile, run_live
-    from ..live.recorder import Recorder
+    from ..live.recorder import Recorder, recording_path
     from ..live.sources import open_source
     from ..live.viewer import Viewer
     from ..settings import Settings
+    from ..sinks.exports import TEXT_COLUMNS, TRACK_COLUMNS
     from ..video.writer import container_format
 
     recipe = shared.make_recipe(
@@ -155,11 +171,17 @@ def live(
         csv = default_output([], "live.csv")
     if video:
         container_format(video)
-    check_outputs([csv, video], [None if "://" in source else Path(source), *recipe.models, config])
-    opened = open_source(source, mode, fps, stream)
+    inputs = [None if "://" in source else Path(source), *recipe.models, config, password_file, trust]
+    check_outputs([csv, video], inputs)
+    if video and (free := recording_path(video)) != video:
+        check_outputs([csv, free], inputs)
+        say(f"{video} is kept; recording to {free}")
+        video = free
+    opened = open_source(source, mode, fps, stream, Access.load(password_file, trust, verify), say)
+    log = LiveLog(csv, TRACK_COLUMNS + (TEXT_COLUMNS if recipe.read else ()), say) if csv else None
     with ExitStack() as stack:
         viewer = stack.enter_context(Viewer(opened.name, "use --no-show to run without one", say)) if show else None
-        recorder = stack.enter_context(Recorder(opened, csv, video, recipe.read))
+        recorder = stack.enter_context(Recorder(opened, log, video))
         outcome = run_live(opened, recipe, recorder, viewer, seconds, say)
     delays = viewer.window.delays_ms if viewer else None
     parts = [

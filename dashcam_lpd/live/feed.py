@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from ..core import Frame
 from ..errors import UserError
-from .sources import OPEN_TIMEOUT_S, PacedFile, Source
+from .sources import KEY_FRAME_WAIT_S, OPEN_TIMEOUT_S, PacedFile, Source
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
 _LAST_READ_S = OPEN_TIMEOUT_S + 1  # opening is the longest that a stream blocks for
+_WARN_AFTER_S = OPEN_TIMEOUT_S + 2  # so that a stream's own, more telling, errors come first
+_FIRST_PICTURE_S = 2 * OPEN_TIMEOUT_S + KEY_FRAME_WAIT_S
 
 
 class Arrival(NamedTuple):
@@ -26,6 +28,7 @@ class Feed:
     """Reconnects, with back-off, any source that has worked once. A file simply ends."""
 
     def __init__(self, source: Source, say: Callable[[str], None]) -> None:
+        self._taken_at, self._warned = time.monotonic(), False
         self._source, self._say = source, say
         self._changed = threading.Condition()
         self._stop = threading.Event()
@@ -47,7 +50,19 @@ class Feed:
             self._changed.notify_all()
         if self._error and not arrival:
             raise self._error
+        if arrival:
+            self._taken_at, self._warned = time.monotonic(), False
+        elif not self.ended and not isinstance(self._source, PacedFile):
+            self._check_wait(time.monotonic() - self._taken_at)
         return arrival
+
+    def _check_wait(self, waited_s: float) -> None:
+        """On the taker's thread, as the reader's may be held inside a library for any length of time."""
+        if not self.received and waited_s > _FIRST_PICTURE_S:
+            raise UserError(f"{self._source.name}: no picture came in {waited_s:.0f} s; check the camera")
+        if waited_s > _WARN_AFTER_S and not self._warned:
+            self._warned = True
+            self._say(f"{self._source.name}: no picture for {waited_s:.0f} s; still trying")
 
     @property
     def is_done(self) -> bool:
@@ -62,22 +77,25 @@ class Feed:
             atexit.register(self._thread.join, _LAST_READ_S)
 
     def _read(self) -> None:
-        retry_s = _FIRST_RETRY_S
+        retry_s, said = _FIRST_RETRY_S, ""
         try:
             while not self._stop.is_set():
-                before = self.received
+                before, problem = self.received, ""
                 try:
                     self._connect()
-                except UserError:
+                except UserError as error:
                     if not self.received or isinstance(self._source, PacedFile):
                         raise
+                    problem = str(error)
                 if isinstance(self._source, PacedFile) or self._stop.is_set():
                     return
                 if not self.received:
                     raise UserError(f"{self._source.name}: connected, but no picture came; check the camera")
                 if self.received > before:
                     self._say(f"{self._source.name}: the picture stopped; reconnecting")
-                    retry_s = _FIRST_RETRY_S
+                    retry_s, said = _FIRST_RETRY_S, ""
+                if problem and problem != said:
+                    self._say(said := problem)
                 self._stop.wait(retry_s)
                 retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
         except Exception as error:  # raised again on the loop's thread

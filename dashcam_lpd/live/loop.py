@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..card.analysis import Recipe
-from ..core import Detection, Detector, Frame, Sink
+from ..core import Detection, Detector, Frame
 from ..detection import as_inspector, load_detector
 from ..detection.merging import keep_best
 from ..errors import WindowClosed
@@ -18,6 +18,7 @@ from ..reading.reader import TrackReader
 from ..threads import yield_to_others
 from ..tracking.tracker import CarTracker
 from .feed import Feed
+from .recorder import Recorder
 from .sources import PacedFile, Source
 from .viewer import Viewer
 
@@ -69,7 +70,12 @@ class _BackgroundScanner:
 
 
 def run_live(
-    source: Source, recipe: Recipe, sink: Sink, viewer: Viewer | None, seconds: float | None, say: Callable[[str], None]
+    source: Source,
+    recipe: Recipe,
+    recorder: Recorder,
+    viewer: Viewer | None,
+    seconds: float | None,
+    say: Callable[[str], None],
 ) -> LiveOutcome:
     """Track until the source ends, the time is up, the window closes or the process is interrupted."""
     settings, detector, reader = recipe.settings, load_detector(recipe.detector), recipe.reader()
@@ -104,7 +110,9 @@ def run_live(
             result = texts.annotate(result) if texts else result
             outcome.frames += 1
             outcome.plates = max([outcome.plates, *(plate.track_id for plate in result.plates)])
-            sink.write(result)
+            plates = (replace(plate, track_id=recorder.last_id + plate.track_id) for plate in result.plates)
+            result = replace(result, plates=tuple(plates))
+            recorder.write(result)
             if viewer:
                 viewer.show(result, arrival.decoded_at, feed.dropped)
     outcome.dropped = feed.dropped + (viewer.window.skipped if viewer else 0)

@@ -5,30 +5,35 @@ import os
 import queue
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from ..core import FrameResult
-from ..files import open_text
-from ..sinks.exports import TEXT_COLUMNS, TRACK_COLUMNS, CsvExport, track_row
+from ..files import unused_path
+from ..sinks.exports import track_row
 from ..sinks.overlay import AnnotatedVideo
 from ..threads import yield_to_others
 from ..video.writer import write_recording
+from .log import LiveLog
 from .sources import Source
 
 _BACKLOG = 15  # frames
 _SYNC_EVERY_S = 0.5
 
 
-class Recorder:
-    """Files are opened at the first frame, so that a source that never works leaves older ones as they were."""
+def recording_path(path: Path) -> Path:
+    """`path`, or a free name beside it if a recording is there. A pipe is written to as it is."""
+    return unused_path(path) if path.is_file() and path.stat().st_size else path
 
-    def __init__(self, source: Source, csv: Path | None, video: Path | None, with_text: bool) -> None:
-        self._source, self._csv, self._video = source, csv, video
-        self._columns = TRACK_COLUMNS + (TEXT_COLUMNS if with_text else ())
-        self._export: CsvExport | None = None
-        self._files = ExitStack()
+
+class Recorder:
+    """Files are made at the first frame, so that a source that never works leaves none."""
+
+    def __init__(self, source: Source, log: LiveLog | None, video: Path | None) -> None:
+        self._source, self._log, self._video = source, log, video
+        self.last_id = log.last_id if log else 0
+        """The ids up to this one belong to earlier runs."""
         self._queue: queue.Queue[FrameResult | None] = queue.Queue()
         self._encoder = threading.Thread(target=self._encode, daemon=True)
         self._closed = threading.Event()
@@ -44,7 +49,8 @@ class Recorder:
     def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._deadline = time.monotonic() + 0.3  # stopping may take a second at most, so a backlog is let go
-        self._files.close()
+        if self._log:
+            self._log.close()
         if self._encoder.is_alive():
             self._queue.put(None)
             self._encoder.join()
@@ -57,9 +63,9 @@ class Recorder:
         if self._error:
             raise self._error
         frame = result.frame
-        if self._export and result.plates:
+        if self._log and result.plates:
             place = self._source.name, frame.index, frame.time_s
-            self._export.write([track_row(*place, plate, "", frame.captured_at) for plate in result.plates])
+            self._log.write([track_row(*place, plate, "", frame.captured_at) for plate in result.plates])
         if self._video and self._queue.qsize() < _BACKLOG:
             self._queue.put(result)
         elif self._video:
@@ -67,9 +73,8 @@ class Recorder:
 
     def _start(self) -> None:
         self._started = True
-        if self._csv:
-            file = self._files.enter_context(open_text(self._csv))
-            self._export = CsvExport(file, self._columns)
+        if self._log:
+            self._log.start()
         if self._video:
             self._encoder.start()
         threading.Thread(target=self._sync, daemon=True).start()
@@ -88,7 +93,7 @@ class Recorder:
 
     def _sync(self) -> None:
         while not self._closed.wait(_SYNC_EVERY_S):
-            for path in (self._csv, self._video):
+            for path in (self._log and self._log.path, self._video):
                 if path and path.is_file():
                     with suppress(OSError), path.open("rb+") as file:
                         os.fsync(file.fileno())

@@ -1,5 +1,7 @@
 """Decoding a video stream, as much of it as can be decoded, with times that start at 0 and keep rising."""
 
+import math
+import time
 from collections.abc import Iterable, Iterator
 
 import av
@@ -22,10 +24,17 @@ class Decoder:
     """Iterates over (picture, seconds). Afterwards its counters say what was lost."""
 
     def __init__(
-        self, container: InputContainer, stream: av.VideoStream, options: dict[str, str] | None = None
+        self,
+        container: InputContainer,
+        stream: av.VideoStream,
+        options: dict[str, str] | None = None,
+        patience_s: float = math.inf,
     ) -> None:
+        """A source with no end is given up once data has come for `patience_s` and made no picture."""
+        self._patience_s, self._pictured_at = patience_s, time.monotonic()
+        self.gave_up = False
         self._container, self._stream = container, stream
-        stream.codec_context.options = DECODER_LIMITS | (options or {})
+        stream.codec_context.options = {**DECODER_LIMITS, **(options or {})}
         self.bad_packets = 0
         self.patched_frames = 0
         self.read_error: OSError | av.FFmpegError | None = None
@@ -49,10 +58,18 @@ class Decoder:
                     origin = stamp - time_s
             previous = time_s
             yield picture, time_s
+            self._pictured_at = time.monotonic()
 
     def _packets(self) -> Iterator[av.Packet | None]:
+        # Asked for the video alone, PyAV would not return while only sound arrives.
+        streams = (self._stream,) if self._patience_s == math.inf else tuple(self._container.streams)
         try:
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+            for packet in self._container.demux(streams):
+                if packet.size and packet.stream_index == self._stream.index:
+                    yield packet
+                if time.monotonic() - self._pictured_at > self._patience_s:
+                    self.gave_up = True
+                    break
         except (av.FFmpegError, OSError) as error:
             self.read_error = error
         except IndexError:  # PyAV's flush, when a damaged transport stream has announced streams late
