@@ -1,0 +1,120 @@
+"""Runs an installed `dashcam-lpd` with warnings as errors. The arguments name the checks, which are functions here."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import av
+
+from dashcam_lpd.assets import SAMPLES
+
+CLIP, PLATE = SAMPLES / "day.mp4", "HF59LPD"
+# On Windows the wheel is only unpacked, so it has no launcher.
+COMMAND = (
+    [sys.executable, "-m", "dashcam_lpd"] if os.name == "nt" else [Path(sysconfig.get_path("scripts"), "dashcam-lpd")]
+)
+
+
+def lpd(*arguments, status=0):
+    """What the command printed. A warning can only be printed, not raised, from a finaliser or a library's log."""
+    environment = os.environ | {"PYTHONWARNINGS": "error"}
+    done = subprocess.run([*COMMAND, *arguments], env=environment, input="", capture_output=True, encoding="utf-8")
+    said = done.stdout + done.stderr
+    assert done.returncode == status, said
+    assert not any(sign in said for sign in ("Warning", "Traceback", "not used")), said
+    return said
+
+
+def frames_in(path):
+    with av.open(path) as video:
+        return sum(1 for _ in video.decode(video=0))
+
+
+def stills():
+    """A folder of labelled frames from the sample."""
+    Path("stills").mkdir()
+    with av.open(CLIP) as video:
+        for index, frame in enumerate(video.decode(video=0)):
+            if index % 20 == 0:
+                frame.to_image().save(f"stills/{index}.jpg")
+    with (SAMPLES / "labels.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["source"] == CLIP.name and int(row["frame"]) % 20 == 0]
+    lines = ["{frame}.jpg,{x},{y},{w},{h},{required}".format(**row) for row in rows]
+    Path("stills/labels.csv").write_text("\n".join(["source,x,y,w,h,required", *lines]))
+    return "stills"
+
+
+def track():
+    lpd("track", CLIP, "--read", "--csv", "tracks.csv", "--video", "seen.mkv")
+    assert PLATE in Path("tracks.csv").read_text()
+    assert frames_in("seen.mkv") == frames_in(CLIP)
+
+
+def detect():
+    assert PLATE in lpd("detect", stills(), "--read", "--csv", "-")
+
+
+def live():
+    lpd("live", CLIP, "--no-show", "--seconds", "1", "--csv", "live.csv", "--video", "live.mp4")
+    assert frames_in("live.mp4")
+
+
+def redact():
+    lpd("redact", CLIP, "--output", "safe.mp4")
+    assert frames_in("safe.mp4") == frames_in(CLIP)
+
+
+def report():
+    lpd("report", CLIP, "--output", "report")
+    assert PLATE in Path("report/index.html").read_text(encoding="utf-8")
+
+
+def train():
+    lpd("train", "mct", stills(), "--stages", "1", "--output", "mine.npz")
+    assert Path("mine.npz").exists()
+
+
+def evaluate():
+    assert "recall" in lpd("evaluate", stills(), "--output", "scores")
+
+
+def bench():
+    assert "fps" in lpd("bench")
+
+
+def non_latin_path():
+    shutil.copy(CLIP, "запись.mp4")
+    assert "запись.mp4" in lpd("report", "запись.mp4", "--find", PLATE)
+
+
+def drive_root():
+    """For Wine alone, where C: is a scratch folder."""
+    lpd("redact", stills(), "--output", "C:\\", "--jobs", "2")
+    assert Path("C:/0.jpg").exists()
+
+
+def held_output():
+    Path("held.csv").write_text("older")
+    with Path("held.csv").open():
+        assert "held.csv: it is open in another program" in lpd("track", CLIP, "--csv", "held.csv", status=1)
+    with subprocess.Popen([*COMMAND, "track", CLIP, "--csv", "held.csv"], stderr=subprocess.PIPE, text=True) as process:
+        while not Path("held.csv.partial").exists():
+            assert process.poll() is None
+        with Path("held.csv").open():
+            assert "held.csv: not replaced (it is open in another program)" in process.communicate()[1]
+    assert Path("held.csv").read_text() == "older"
+    assert Path("held-2.csv").read_text().count("\n") > frames_in(CLIP)
+
+
+if __name__ == "__main__":
+    assert SAMPLES.is_relative_to(sys.prefix), f"{SAMPLES} is not the installed copy"
+    for name in sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            globals()[name]()
+        print(f"{name}: passed", flush=True)
