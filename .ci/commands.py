@@ -22,12 +22,12 @@ COMMAND = (
 
 
 def lpd(*arguments, status=0):
-    """What the command printed. A warning can only be printed, not raised, from a finaliser or a library's log."""
+    """What the command printed. A warning from a finaliser is only printed, not raised."""
     environment = os.environ | {"PYTHONWARNINGS": "error"}
     done = subprocess.run([*COMMAND, *arguments], env=environment, input="", capture_output=True, encoding="utf-8")
     said = done.stdout + done.stderr
     assert done.returncode == status, said
-    assert not any(sign in said for sign in ("Warning", "Traceback", "not used")), said
+    assert "Warning" not in said and "Traceback" not in said, said
     return said
 
 

@@ -100,9 +100,8 @@ def is_listening(port):
 
 @contextmanager
 def running(*command, **options):
-    process = subprocess.Popen([str(part) for part in command], **{"stderr": subprocess.PIPE, "text": True, **options})
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
+    with subprocess.Popen(list(map(str, command)), **{"stderr": subprocess.PIPE, "text": True, **options}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

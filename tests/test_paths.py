@@ -78,9 +78,9 @@ def test_progress_is_kept_beside_a_folder_but_not_beside_a_root(tmp_path):
     assert resume_folder_beside(Path(tmp_path.anchor)) is None
 
 
+@pytest.mark.filterwarnings("error::av.UnusedOptionWarning")
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv"])
 @pytest.mark.parametrize("command", ["track", "live --no-show --seconds 0.3"])
-def test_each_container_gets_only_options_that_it_knows(lpd, clip, caplog, command, suffix):
+def test_each_container_gets_only_options_that_it_knows(lpd, clip, command, suffix):
     lpd(*command.split(), clip, "--video", f"out{suffix}")
     assert probe(f"out{suffix}")["streams"][0]["codec_name"] == "h264"
-    assert not caplog.records
