@@ -173,3 +173,25 @@ def test_the_quadtree_finds_the_same_pairs_as_brute_force(cars, hits):
 
 def test_hundreds_of_identical_boxes_off_the_picture_are_matched():
     assert len(match([Box(-500, -500, 60, 20)] * 200, [Box(-500, -500, 60, 20)] * 200)) == 200
+
+
+@pytest.mark.parametrize("step", [10, 15, 30, 100, 3000])
+def test_a_plate_is_tracked_however_far_apart_the_frames_are(step):
+    results = Script(lambda i: {"a": plate(100)}).play(range(0, 5 * step, step), every=1)
+    assert list(ids(results).values()) == [[1]] * 5
+
+
+def test_between_far_frames_another_car_in_the_same_place_gets_its_own_id():
+    results = Script(lambda i: {"aabbc"[i // 100]: plate(100)}).play(range(0, 500, 100), every=1)
+    assert list(ids(results).values()) == [[1], [1], [2], [2], [3]]
+
+
+def test_a_stall_ends_every_track():
+    found = ids(Script(lambda i: {"a": plate(100)}).play([*range(10), *range(100, 110)]))
+    assert list(found.values()) == [[1]] * 10 + [[2]] * 10
+
+
+def test_a_look_alike_traced_back_does_not_erase_where_the_first_car_was_seen():
+    script = Script(lambda i: {"a": plate(100)} if i < 6 else {"a": plate(160)} if i >= 14 else {})
+    results = script.play(range(30), every=1, keep_unconfirmed=True)
+    assert all(any(p.box.iou(plate(100)) > 0.7 for p in results[index].plates) for index in range(6))

@@ -64,14 +64,13 @@ class Car:
         full = self._settings.candidate_ttl_s if self.track_id is None else self._settings.known_ttl_s
         return full - self.unseen_s
 
-    @property
-    def is_proven(self) -> bool:
-        """Whether its latest looks, misses included, were sure. A sign's best looks are often as good as a plate's."""
-        needed, doubt = self._settings.hits_to_promote, 1 - self._settings.min_confidence
+    def is_proven(self, needed: int) -> bool:
+        """Whether its last `needed` looks, misses included, were sure. A sign's best are often as good as a plate's."""
+        doubt = 1 - self._settings.min_confidence
         # Where the picture's edge hides what a thing is fixed to, a sign is much more easily taken for a plate.
         if self._is_cut(self.box.grown(1.4, 1.4)) and not self._settings.keep_unconfirmed:
             doubt /= 5
-        return self.hits >= needed and sum(self._recent) >= needed * (1 - doubt)
+        return self.hits >= needed and sum(list(self._recent)[-needed:]) >= needed * (1 - doubt)
 
     def _is_cut(self, box: Box) -> bool:
         return box.clipped(*self._hit_luma.shape[::-1]).area < 0.999 * box.area
@@ -151,6 +150,11 @@ class Car:
         self._recent.append(0.0)
         if frame.index in self.sightings:
             self.sightings[frame.index] = self.sightings[frame.index]._replace(confirmed=False)
+
+    def lose(self) -> None:
+        """Too long has passed to follow it, so only its looks can tell it from another car in the same place."""
+        self.misses, self._kcf_failed = self.misses + 1, True
+        self.velocity, self.growth = (0.0, 0.0), 0.0
 
     def _learn_motion(self, seen: Box) -> None:
         elapsed_s, before = max(self.unseen_s, 1 / 120), self.last_seen  # network frames come in bursts

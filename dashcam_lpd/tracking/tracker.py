@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from ..core import Box, Detection, Frame, FrameResult, Inspector, Plate
+from ..cuts import CutDetector
 from ..detection.merging import keep_best
 from ..settings import Settings
 from .car import Car
@@ -18,29 +19,49 @@ _MIN_NEW_WIDTH = 14  # below this, too much of the road looks like a plate
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
 _MIN_LIKENESS = 0.6
 _LIVE_COAST_S = 0.1
+_SPARSE_S = 0.5  # between frames; a plate may then show in only one, and cannot be followed to the next
 
 
 class CarTracker:
     """Results are held back for `Settings.hold_back_s`, so that they can be written with hindsight."""
 
-    def __init__(self, inspector: Inspector, settings: Settings, patience: int = 1) -> None:
+    def __init__(
+        self,
+        inspector: Inspector,
+        settings: Settings,
+        patience: int = 1,
+        *,
+        max_cars: int = MAX_CARS,
+        ends_at_cuts: bool = True,
+    ) -> None:
         """A car that moves as expected is followed and checked only once in `patience` frames."""
-        self._inspector, self._settings, self._patience = inspector, settings, patience
+        self._inspector, self._settings, self._patience, self._max_cars = inspector, settings, patience, max_cars
+        self._cuts = CutDetector() if ends_at_cuts else None
         self._ids = count(1)
         self._held: deque[Frame] = deque()
         self._size = (0, 0)
-        self._time_s = 0.0
+        self._time_s: float | None = None
+        self._steps_s: deque[float] = deque(maxlen=3)
+        self._scene_frames = 0
         self.known: list[Car] = []
         self.candidates: list[Car] = []
         self._ended: list[Car] = []
+        self.has_overflowed = False
+        """Whether a hit was ever passed over because `max_cars` were being followed."""
 
     def update(self, frame: Frame, scanned: Sequence[Detection] = ()) -> list[FrameResult]:
         """Take the next frame, with a full scan's hits if it had one. Returns the results that are now final."""
         size = frame.square_luma.shape[1], frame.square_luma.shape[0]
-        broken = size != self._size or frame.time_s - self._time_s > self._settings.known_ttl_s
-        results = self.finish() if broken else []
-        self._size, self._time_s = size, frame.time_s
+        results = self.finish() if self._step_to(frame) or size != self._size else []
+        self._size = size
         self._held.append(frame)
+        self._scene_frames += 1
+        if self._is_sparse:
+            in_view = [car.box for car in self.known if not car.misses]
+            scanned = scanned or keep_best(self._inspector.inspect(frame.square_luma, in_view))
+            self._end(self.candidates[:])
+            for car in self.known:
+                car.lose()
         patience = self._patience + len(self.known) // _CROWD
         for car in self.known + self.candidates:
             car.advance(frame, patience)
@@ -52,8 +73,7 @@ class CarTracker:
         self._look_for(frame, unmatched + unmatched_candidates)
         self._spawn(frame, hits)
 
-        for car in [car for car in self.candidates if car.is_proven and car.box.w >= _MIN_NEW_WIDTH]:
-            self._promote(frame, car)
+        self._promote_proven(frame, self._looks)
         self._end(
             [car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0 and not car.is_clinging]
         )
@@ -66,9 +86,37 @@ class CarTracker:
 
     def finish(self) -> list[FrameResult]:
         """End every track, and return the results still held. Ids go on counting."""
+        if self._held:
+            self._promote_proven(self._held[-1], min(self._looks, self._scene_frames))
         results = [self._release() for _ in range(len(self._held))]
-        self.known, self.candidates, self._ended = [], [], []
+        self.known, self.candidates, self._ended, self._scene_frames = [], [], [], 0
         return results
+
+    @property
+    def _period_s(self) -> float:
+        """The usual time from frame to frame, which one stall does not change."""
+        return min(self._steps_s, default=0.0)
+
+    @property
+    def _is_sparse(self) -> bool:
+        return self._period_s > _SPARSE_S
+
+    @property
+    def _looks(self) -> int:
+        """How many frames can be counted on to show a passing plate: at a low frame rate, only one or two."""
+        is_low = self._period_s >= _SPARSE_S / 2
+        return math.ceil(_SPARSE_S / self._period_s) if is_low else self._settings.hits_to_promote
+
+    def _step_to(self, frame: Frame) -> bool:
+        """Whether a cut or a stall parts this frame from the last, and so ends every track."""
+        step_s = 0.0 if self._time_s is None else frame.time_s - self._time_s
+        if step_s > 0:
+            self._steps_s.append(step_s)
+        if len(self._steps_s) == len(self._held) == 1:  # only now is it known how many looks the first frame's cars get
+            self._promote_proven(self._held[0], self._looks)
+        is_cut = bool(self._cuts and self._cuts.is_cut(frame.luma))
+        self._time_s = frame.time_s
+        return is_cut or step_s > max(self._settings.known_ttl_s, 2 * self._period_s)
 
     def _counts(self, frame: Frame, hit: Detection) -> bool:
         return (
@@ -112,12 +160,21 @@ class CarTracker:
 
     def _spawn(self, frame: Frame, hits: list[Detection]) -> None:
         new = self._unclaimed([hit for hit in hits if hit.confidence >= self._settings.least_new])
-        room = max(0, MAX_CARS - len(self.known) - len(self.candidates))
+        room = max(0, self._max_cars - len(self.known) - len(self.candidates))
+        self.has_overflowed |= len(new) > room
         self.candidates += [Car(frame, hit, self._settings) for hit in new[:room]]
+
+    def _promote_proven(self, frame: Frame, looks: int) -> None:
+        """Where the footage gives a plate fewer `looks` than are usually asked for, those must do."""
+        needed = min(looks, self._settings.hits_to_promote)
+        for car in [car for car in self.candidates if car.is_proven(needed) and car.box.w >= _MIN_NEW_WIDTH]:
+            self._promote(frame, car)
 
     def _promote(self, frame: Frame, car: Car) -> None:
         self.candidates.remove(car)
-        former = self._trace_back(car) or self._recognise(frame, car)
+        former = (None if self._is_sparse else self._trace_back(car)) or self._recognise(frame, car)
+        if former and self._settings.keep_unconfirmed and _were_apart(former, car):
+            former = None  # one id has one box a frame, and neither place may go unreported
         if former:
             self._end([former])
             former.sightings = {i: seen for i, seen in former.sightings.items() if i not in car.sightings}
@@ -185,6 +242,12 @@ class CarTracker:
                     candidates.append(Detection(box, seen.confidence))
         self._ended = [car for car in self._ended if any(index > frame.index for index in car.sightings)]
         return FrameResult(frame, tuple(plates[track_id] for track_id in sorted(plates)), tuple(candidates))
+
+
+def _were_apart(former: Car, car: Car) -> bool:
+    """Whether the car has been traced back to a frame in which the former one was seen somewhere else."""
+    shared = ((seen, car.sightings[index]) for index, seen in former.sightings.items() if index in car.sightings)
+    return any(seen.confirmed and not similarity(seen.box, other.box) for seen, other in shared)
 
 
 def _was_at(car: Car, index: int, box: Box) -> bool:

@@ -17,7 +17,7 @@ def frame_rate(stream: av.VideoStream) -> float:
     # A bare stream has no timestamps, and its "average" is only FFmpeg's default of 25.
     coded = stream.codec_context.framerate if stream.start_time is None else None
     rates = (float(rate) for rate in (coded, stream.average_rate, stream.guessed_rate) if rate)
-    return next((rate for rate in rates if 0.1 <= rate <= 1000), 30.0)
+    return next((rate for rate in rates if 0 < rate <= 1000), 30.0)
 
 
 class Decoder:
