@@ -254,3 +254,85 @@ def test_a_folder_of_clips_and_images_resumes_and_leaves_nothing_half_made(lpd, 
     before, after = (cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in (str(still), "safe/sub/photo.png"))
     plates = by_frame(row for row in rows_of(SAMPLES / "labels.csv") if row["source"] == "night.mp4")[90]
     assert max(detail_left(before, after, box_of(row)) for row in plates) < 0.1
+
+
+@pytest.mark.parametrize("table", ["", "[track]\n"])
+def test_keep_follows_the_settings_of_track_and_ignored_plates_are_still_covered(lpd, clip, tracked, table):
+    first = [box_of(row) for row in rows_of(tracked) if row["track_id"] == "1"]
+    left, top = min(box.x for box in first), min(box.y for box in first)
+    region = f"{left},{top},{max(b.cx for b in first) + 9 - left:.0f},{max(b.cy for b in first) + 9 - top:.0f}"
+    Path("own.toml").write_text(f'{table}ignore = ["{region}"]')
+    lpd("redact", clip, "--output", "out.mp4", "--keep", "1", "--config", "own.toml")
+    assert readable_ids(clip, "out.mp4", tracked) == {"2"}
+    lpd("redact", clip, "--output", "typed.mp4", "--keep", "1", "--ignore", region)
+    assert readable_ids(clip, "typed.mp4", tracked) == {"2"}
+
+
+def test_the_csv_of_a_card_covers_repeated_frames_and_clips_with_no_rows(lpd, drive):
+    Path("card").mkdir()
+    spans = {"120000": (0, 75), "120001": (30, 120), "120002": (60, 105)}  # the last lies within the second
+    clips = [
+        ffmpeg("-i", drive, "-vf", f"trim=start_frame={a}:end_frame={b},setpts=PTS-STARTPTS", "-crf", "12", name)
+        for time, (a, b) in spans.items()
+        for name in [f"card/20250601_{time}_NF.mp4"]
+    ]
+    empty = ffmpeg("-f", "lavfi", "-i", "color=gray:s=320x180", "-t", "0.3", "card/20250601_130000_NF.mp4")
+    assert "90 repeated frames" in lpd("track", "card", "--csv", "card.csv", "--jobs", "1").err
+    said = lpd("redact", "card", "--output", "safe", "--tracks", "card.csv", "--jobs", "1").err
+    assert f"{empty}: card.csv has no rows for it, so it was searched" in said
+    lpd("redact", clips[1], "--output", "alone.mp4", "--tracks", "card.csv")
+    lpd("redact", empty, "--output", "empty.mp4", "--tracks", "card.csv")
+    for source, copy in [(clips[1], "alone.mp4"), *((path, f"safe/{path.name}") for path in clips[1:])]:
+        lpd("track", source, "--csv", "own.csv")
+        assert rows_of("own.csv")[0]["frame"] == "0"
+        assert readable_ids(source, copy, "own.csv") == set()
+
+
+def test_the_empty_csv_of_a_clip_with_no_plates_is_taken(lpd):
+    path = ffmpeg("-f", "lavfi", "-i", "color=gray:s=320x180", "-t", "0.3", "empty.mp4")
+    lpd("track", path, "--csv", "tracks.csv")
+    assert "Covered 0 plates" in lpd("redact", path, "--output", "out.mp4", "--tracks", "tracks.csv").err
+
+
+def test_boxes_of_another_stream_are_refused(lpd, refused, clip):
+    path = ffmpeg("-i", clip, "-map", "0:v", "-map", "0:v", "-filter:v:1", "hflip,vflip", "-crf", "16", "two.mp4")
+    lpd("track", path, "--stream", "0", "--csv", "tracks.csv")
+    lpd("redact", path, "--output", "first.mp4", "--csv", "boxes.csv")
+    lines = Path("boxes.csv").read_text().splitlines()
+    Path("no_stream.csv").write_text("\n".join(line.rpartition(",")[0] for line in lines))  # as 0.2.0 wrote it
+    for table in ("tracks.csv", "boxes.csv", "no_stream.csv"):
+        refused("--stream", "redact", path, "--output", "out.mp4", "--tracks", table, "--stream", "1")
+        assert not Path("out.mp4").exists()
+        lpd("redact", path, "--output", "right.mp4", "--tracks", table)
+
+
+@pytest.fixture
+def crowd(still):
+    """A picture of 300 plates, and their boxes."""
+    rows = [r for r in rows_of(SAMPLES / "labels.csv") if (r["source"], r["frame"]) == ("night.mp4", "90")]
+    box = max(map(box_of, rows), key=lambda box: box.w)
+    x, y = round(box.cx) - 72, round(box.cy) - 48
+    cv2.imwrite("crowd.png", np.tile(cv2.imread(still)[y : y + 96, x : x + 144], (20, 15, 1)))
+    return [box.moved(144 * column - x, 96 * row - y) for row in range(20) for column in range(15)]
+
+
+def test_hundreds_of_plates_are_all_covered(lpd, crowd):
+    ffmpeg("-loop", "1", "-i", "crowd.png", "-frames:v", "3", "-pix_fmt", "yuv420p", "-crf", "14", "crowd.mp4")
+    for name in ("crowd.png", "crowd.mp4"):
+        lpd("redact", name, "--output", f"safe-{name}")
+        for old, new in zip(decode(name), decode(f"safe-{name}"), strict=True):
+            assert max(detail_left(old, new, box) for box in crowd) < 0.25
+
+
+def test_more_plates_than_can_be_followed_is_a_failure(refused, crowd, monkeypatch):
+    monkeypatch.setattr("dashcam_lpd.redaction.survey.MAX_PLATES", 250)
+    ffmpeg("-i", "crowd.png", "-pix_fmt", "yuv420p", "crowd.mp4")
+    refused("past the limit of 250 plates", "redact", "crowd.mp4", "--output", "out.mp4")
+    assert not Path("out.mp4").exists()
+
+
+@pytest.mark.parametrize("sheet", ["safe/sheet.jpg", "safe/sub/sheet.jpg", "link/sheet.jpg", "SAFE/sheet.png"])
+def test_the_sheet_is_kept_out_of_the_folder_for_sharing(refused, still, sheet):
+    Path("link").symlink_to("safe")
+    refused("is for sharing", "redact", still.parent, "--output", "safe", "--sheet", sheet)
+    assert not Path("safe").exists()

@@ -1,15 +1,27 @@
 """The `redact` command."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from . import options as shared
 from .output import conclude, counted, wrote
 
+_DECIDE_IDS = ("detector", "every", "min_confidence", "ignore", "stream")
+
+
+def _as_track_would(context: typer.Context, config: Path | None) -> dict[str, Any]:
+    """The options that `track` would have, given the same settings file and those of ours that were typed."""
+    root = context.find_root()
+    arguments = [*([f"--config={config}"] if config else []), "clip"]
+    track = root.command.commands["track"].make_context("track", arguments, root)  # type: ignore[attr-defined]
+    is_typed = {name: getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in _DECIDE_IDS}
+    return {name: (context if is_typed[name] else track).params[name] for name in _DECIDE_IDS}
+
 
 def redact(
+    context: typer.Context,
     inputs: shared.Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", help="The copy; a folder for several inputs.")],
     style: Annotated[
@@ -24,6 +36,12 @@ def redact(
     tracks: Annotated[Path | None, typer.Option(help="Cover the boxes in this CSV instead of searching.")] = None,
     detector: shared.DetectorName = "conv",
     every: shared.Every = None,
+    min_confidence: Annotated[
+        float | None, shared.confidence_option("As given to track, so that ids agree. It uncovers nothing.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="As given to track, so that ids agree. Plates there are still covered.")
+    ] = None,
     stream: shared.Stream = 0,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = None,
@@ -37,7 +55,9 @@ def redact(
     from ..settings import Region
 
     masks = tuple(map(Region.parse, mask or ()))
-    options = Options(recipe.detector, every, stream, style, masks, tuple(keep or ()), bool(csv), bool(sheet))
+    numbering = shared.make_recipe(**_as_track_would(context, config))
+    kept_ids = tuple(keep or ())
+    options = Options(recipe.detector, every, stream, style, masks, kept_ids, numbering, bool(csv), bool(sheet))
     outcome, dropped = redact_files(
         inputs, output, options, Workers(jobs, scheduler), tracks=tracks, csv=csv, sheet=sheet, config=config
     )

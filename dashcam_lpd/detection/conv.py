@@ -27,7 +27,6 @@ WINDOW = (96, 64)
 PLATE_IN_WINDOW = 36.0
 
 _MIN_PROPOSAL = 0.2
-_MAX_PROPOSALS = 250
 _MIN_CONFIDENCE = 0.03
 _FULL_DETAIL_WIDTH = 100
 
@@ -51,7 +50,7 @@ def propose(coarse: Network, equalised: Image, min_score: float = _MIN_PROPOSAL)
         )
         scale *= PYRAMID_STEP
     proposals.sort(key=lambda proposal: -proposal.confidence)
-    return proposals[:_MAX_PROPOSALS]
+    return proposals
 
 
 def _peaks(coarse: Network, level: Image, min_score: float) -> list[Detection]:

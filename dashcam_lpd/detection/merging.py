@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 
 from ..core import Box, Detection
 
-_MAX_CLUSTERS = 150
-
 
 def keep_best(hits: Iterable[Detection], max_overlap: float = 0.5) -> list[Detection]:
     """Best first, without any hit that shares more than `max_overlap` of the smaller box with a better one."""
@@ -31,7 +29,7 @@ def cluster(boxes: NDArray[Any], scores: NDArray[Any], average: bool) -> list[tu
     order = np.argsort(-scores, kind="stable")
     boxes, scores = boxes[order], scores[order]
     groups: list[tuple[Box, float, int]] = []
-    while len(boxes) and len(groups) < _MAX_CLUSTERS:
+    while len(boxes):
         shared, areas = overlaps(boxes, boxes[0]), boxes[:, 2] * boxes[:, 3]
         members = shared > 0.3 * (areas + areas[0] - shared)
         weights = scores[members] - scores[members].min() + 1

@@ -2,19 +2,22 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
 
-from ..card.clips import Source
+from ..card.clips import Source, as_clips
 from ..core import Box
 from ..errors import UserError
+from ..files import real_path
 from ..sinks.exports import Row, box_cells
 from ..tables import Row as TableRow
 from ..tables import read_table
 from .plan import Mark, Plan
 
-COLUMNS = ("source", "frame", "time_s", "track_id", *"xywh", "confidence", "state", "fingerprint")
+COLUMNS = ("source", "frame", "time_s", "track_id", *"xywh", "confidence", "state", "fingerprint", "stream")
 MAX_BOXES = 20_000_000
+_TRACKS_ONLY = ["captured_at"]
+"""Columns that `track` writes and `redact` does not."""
 
 
 def fingerprint(path: Path) -> str:
@@ -28,7 +31,7 @@ def fingerprint(path: Path) -> str:
     return f"v{digest.hexdigest()[:12]}"
 
 
-def box_rows(plan: Plan, source: str, mark: str) -> list[Row]:
+def box_rows(plan: Plan, source: str, mark: str, stream: int) -> list[Row]:
     """A file with nothing to cover gets a row with no box, to show that it was looked at."""
     rows: list[Row] = [
         {"frame": index, "time_s": round(plan.times[index], 4), "track_id": track_id}
@@ -38,11 +41,12 @@ def box_rows(plan: Plan, source: str, mark: str) -> list[Row]:
         for index, seen in track.items()
     ]
     rows.sort(key=lambda row: (row["frame"], row["track_id"]))
-    return [dict.fromkeys(COLUMNS) | dict(row) | {"source": source, "fingerprint": mark} for row in rows or [{}]]
+    origin = {"source": source, "fingerprint": mark, "stream": stream}
+    return [dict.fromkeys(COLUMNS) | dict(row) | origin for row in rows or [{}]]
 
 
-def read_plans(path: Path, sources: Sequence[Source]) -> list[Plan]:
-    """A plan for each source. Rows of other files are passed over, but every source must have some."""
+def read_plans(path: Path, sources: Sequence[Source], stream: int) -> list[Plan | None]:
+    """A plan for each source, or None for one with no rows. Rows of other files are passed over."""
     if path.suffix == ".partial":
         raise UserError(f"{path}: a partial file, which does not cover the whole clip")
     by_source: dict[str, list[TableRow]] = defaultdict(list)
@@ -51,16 +55,22 @@ def read_plans(path: Path, sources: Sequence[Source]) -> list[Plan]:
         name = row.text("source") or name  # a row typed in under others may leave it blank
         by_source[name].append(row)
     marks = {name: {row.text("fingerprint").lower() for row in rows} - {""} for name, rows in by_source.items()}
-    plans, used = [], set()
+    plans: list[Plan | None] = []
+    used, inputs = set[str](), {real_path(source.path) for source in sources}
     for source in sources:
         if not source.path.is_file():
             raise UserError(f"{source.path}: no such file")
         mark = fingerprint(source.path)
-        names = _names_for(source, mark, marks, alone=len(sources) == 1)
-        if not names or any(marks[name] - {mark} for name in names):
-            raise UserError(f"{path} belongs to another video: it has no boxes made from {source.path}")
-        plans.append(_plan([row for name in names for row in by_source[name]], any(marks[name] for name in names)))
+        names = _names_for(source, mark, marks, inputs)
+        rows = [row for name in names for row in by_source[name]]
+        if any(marks[name] - {mark} for name in names):
+            raise _foreign(path, source)
+        if other := next((row for row in rows if row.text("stream") and row.whole("stream") != stream), None):
+            raise other.error(f"its boxes are for --stream {other.whole('stream')} of {source.path}, not {stream}")
+        plans.append(_plan(rows, has_other_clips=len(by_source) > len(names)) if rows else None)
         used |= set(names)
+    if not used and not _is_run_over(path, by_source, sources):
+        raise _foreign(path, sources[0])
     # A mistyped name must not quietly leave a plate clear. Rows that we wrote have a state; typed ones do not.
     for name in sorted(by_source.keys() - used):
         if not any(row.text("state") or row.text("fingerprint") for row in by_source[name]):
@@ -68,20 +78,42 @@ def read_plans(path: Path, sources: Sequence[Source]) -> list[Plan]:
     return plans
 
 
-def _names_for(source: Source, mark: str, marks: dict[str, set[str]], alone: bool) -> list[str]:
+def _foreign(path: Path, source: Source) -> UserError:
+    return UserError(f"{path} belongs to another video: it has no boxes made from {source.path}")
+
+
+def _is_run_over(path: Path, names: Collection[str], sources: Sequence[Source]) -> bool:
+    """Whether a table with no rows for the sources can be `track`'s on them: it is empty, or is of the same card."""
+    try:
+        next(read_table(path, _TRACKS_ONLY), None)
+    except UserError:
+        return False
+    folders = {real_path(Path(name)).parent for name in names}
+    return not names or all(
+        real_path(clip.path).parent in folders and clip.started_at_from == "name" for clip in as_clips(sources)
+    )
+
+
+def _names_for(source: Source, mark: str, marks: dict[str, set[str]], inputs: Collection[Path]) -> list[str]:
     def stem(name: str) -> str:
         return PureWindowsPath(name).stem.lower()  # it splits at either slash
 
     named = [name for name in marks if stem(name) == source.path.stem.lower()]
-    exact = [name for name in named if mark in marks[name] or Path(name).resolve() == source.path.resolve()]
+    exact = [name for name in named if mark in marks[name] or real_path(Path(name)) == real_path(source.path)]
     if exact:  # cards reuse names, so rows from another folder are another clip's
         named = [name for name in named if name in exact or (not marks[name] and len(PureWindowsPath(name).parts) == 1)]
+    else:
+        named = [name for name in named if real_path(Path(name)) not in inputs]
     renamed = [] if named else [name for name in marks if mark in marks[name]]
-    return named + renamed + ([""] if alone and "" in marks and (named or renamed) else [])
+    return named + renamed + ([""] if len(inputs) == 1 and "" in marks and (named or renamed) else [])
 
 
-def _plan(rows: Sequence[TableRow], is_vouched: bool) -> Plan:
-    plan = Plan(is_vouched=is_vouched)
+def _plan(rows: Sequence[TableRow], has_other_clips: bool) -> Plan:
+    is_vouched = any(row.text("fingerprint") for row in rows)
+    plan = Plan(is_vouched=is_vouched, knows_stream=any(row.text("stream") for row in rows))
+    is_tracks = not is_vouched and any(row.text("state").lower() in ("detected", "tracked") for row in rows)
+    # The rows of a run's other clips may have been filtered out, but only a clip with a time is ever joined.
+    plan.may_skip_start = is_tracks and (has_other_clips or any(row.text("captured_at") for row in rows))
     for row in rows:
         if not any(row.text(column) for column in ("frame", *"xywh")):
             continue

@@ -2,19 +2,23 @@
 
 import base64
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate, islice
 from pathlib import Path
 
 import av
 import cv2
 from av.stream import Disposition
 
+from ..card.analysis import Recipe
 from ..card.workers import decoder_threads, report_progress
-from ..core import Frame, Image
+from ..core import Box, Frame, Image
 from ..detection import as_inspector, load_detector
 from ..errors import UserError
-from ..images import IMAGE_SUFFIXES, read_image, write_image
-from ..settings import Region
+from ..images import IMAGE_SUFFIXES
+from ..pages import Pages, read_pages, write_pages
+from ..settings import Region, Settings
 from ..sheets import close_up
 from ..sinks.exports import Row
 from ..stills import find_plates
@@ -27,10 +31,11 @@ from ..video.writer import write_copy
 from .boxes import box_rows, fingerprint
 from .cover import cover, mask, padded
 from .plan import Mark, Plan
-from .survey import survey
+from .survey import CrowdedError, survey
 
 _STILL_CONFIDENCE = 0.1
 _SPOT_CHECKS = 30
+_SHORTEST_FRAME_MS = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Options:
     style: str = "blur"
     masks: tuple[Region, ...] = ()
     keep: tuple[int, ...] = ()
+    numbering: Recipe = field(default_factory=Recipe)
+    """How `track` would be run, and so which plate has which id."""
     with_rows: bool = False
     with_tiles: bool = False
 
@@ -72,31 +79,55 @@ class RedactionJob:
             return self._still() if self.path.suffix.lower() in IMAGE_SUFFIXES else self._clip()
         except UserError as error:
             return Redacted(error=str(error))
+        except CrowdedError as error:
+            return Redacted(error=f"{self.path}: {error}, so not all could be covered")
         except av.FFmpegError as error:
             if isinstance(error, OSError):  # a full disk is the whole run's problem
                 raise
             return Redacted(error=f"{self.path}: its copy could not be encoded ({error.strerror})")
 
     def _still(self) -> Redacted:
-        picture, plan = read_image(self.path), self.plan
-        if not plan:
-            hits = find_plates(picture, load_detector(self.options.detector), _STILL_CONFIDENCE)
-            plan = Plan({number: {0: Mark(*hit, "detected")} for number, hit in enumerate(hits, 1)}, frames=1)
-        painter = _Painter(self, plan)
-        painter.paint(frame_from_array(picture, 0, 0.0), Canvas([picture]))
+        pages = read_pages(self.path)
+        plan = self.plan or self._search(pages)
+        painter = _Painter(self, plan, {} if plan.is_vouched else _spots(plan))
+        for frame, picture in zip(_frames(pages), pages.pictures, strict=True):
+            painter.paint(frame, Canvas([picture]))
         result = painter.finish()
-        write_image(self.output, picture)
-        report_progress(1)
+        write_pages(self.output, pages)
+        report_progress(0.6 if pages.durations_ms and not self.plan else 1)
         result.dropped = ["image tags and thumbnails"]
         return result
 
+    def _search(self, pages: Pages) -> Plan:
+        """An animation is tracked, with a scan of every frame. Other pages have nothing to do with one another."""
+        count = len(pages.pictures)
+        if pages.durations_ms:
+            fps = 1000 / max(sum(pages.durations_ms) / count, _SHORTEST_FRAME_MS)
+            return self._survey(_frames(pages), fps, count, every=1)
+        detector = load_detector(self.options.detector)
+        found = (
+            {index: Mark(*hit, "detected")}
+            for index, picture in enumerate(pages.pictures)
+            for hit in find_plates(picture, detector, _STILL_CONFIDENCE)
+        )
+        return Plan(dict(enumerate(found, 1)), dict.fromkeys(range(count), 0.0), count)
+
+    def _survey(self, frames: Iterable[Frame], fps: float, count: int | None, every: int | None) -> Plan:
+        usual = Recipe(Settings(every=every), self.options.detector, self.options.stream)
+        return survey(frames, fps, count, usual, self.options.numbering)
+
     def _clip(self) -> Redacted:
         plan, before = self.plan, self._stamp()
-        if not plan:
-            with self._open() as video:
-                plan = survey(video, load_detector(self.options.detector), self.options.every)
-        painter = _Painter(self, plan)
+        with self._open() as video:
+            is_in_doubt = bool(plan and not plan.knows_stream and len(_cameras(video)) > 1)
+            if not plan or (is_in_doubt and not plan.tracks):
+                plan = self._survey(video.frames(), video.fps, video.expected_frames, self.options.every)
+                is_in_doubt = False
+            spots = _spots(plan) if is_in_doubt or not plan.is_vouched else {}
+            if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
+                plan.add_start(self._survey(islice(video.frames(), first + 1), video.fps, None, self.options.every))
         with self._open(exact=True) as video, write_copy(self.output, video) as writer:
+            painter = _Painter(self, plan, spots, is_in_doubt)
             for frame in video.frames():
                 canvas = Canvas.of(frame)
                 painter.paint(frame, canvas)
@@ -120,10 +151,14 @@ class RedactionJob:
 class _Painter:
     """The second pass. It checks as it goes that the plan is for these very frames."""
 
-    def __init__(self, job: RedactionJob, plan: Plan) -> None:
+    def __init__(
+        self, job: RedactionJob, plan: Plan, spots: dict[int, list[Box]], may_be_other_stream: bool = False
+    ) -> None:
+        """A plan that is not known to be this video's must show plates at `spots`."""
         self._job, self._options, self._plan = job, job.options, plan
         if unknown := [track_id for track_id in job.options.keep if track_id not in plan.tracks]:
             raise UserError(f"{job.path}: there is no plate {unknown[0]} to keep; --sheet shows the ids")
+        self._to_check, self._may_be_other_stream = spots, may_be_other_stream
         plan.tracks = {i: track for i, track in plan.tracks.items() if i not in job.options.keep}
         self._covers = plan.covers()
         self._result = Redacted(plates=len(plan.tracks))
@@ -134,10 +169,13 @@ class _Painter:
 
     def paint(self, frame: Frame, canvas: Canvas) -> None:
         plan = self._plan
-        if plan.frames is not None and plan.times.get(frame.index, 0.0 if frame.index == 0 else None) != frame.time_s:
+        if plan.frames is not None and plan.times.get(frame.index) != frame.time_s:
             raise UserError(f"{self._job.path}: frame {frame.index} decoded differently the second time")
         plan.times[frame.index] = frame.time_s
         self._result.frames += 1
+        if spots := [box.scaled(frame.pixel_aspect, 1) for box in self._to_check.get(frame.index, ())]:
+            looks = as_inspector(load_detector(self._options.detector)).inspect(frame.square_luma, spots)
+            self._checks += [c > 0.2 and box.iou(spot) > 0.3 for (box, c), spot in zip(looks, spots, strict=True)]
         for track_id, box in self._covers.get(frame.index, ()):
             cover(canvas, box, self._options.style)
             self._review(frame, track_id)
@@ -153,10 +191,6 @@ class _Painter:
         mark = track[frame.index]
         if mark.box.clipped(*frame.size).area:
             self._seen_ids.add(track_id)
-        if not self._plan.is_vouched and mark.state == "detected" and len(self._checks) < _SPOT_CHECKS:
-            inspector = as_inspector(load_detector(self._options.detector))
-            [look] = inspector.inspect(frame.square_luma, [mark.box.scaled(frame.pixel_aspect, 1)])
-            self._checks.append(look.confidence > 0.2)
         if self._options.with_tiles and self._best[track_id] == frame.index:
             span = f"{frame.time_s:.1f} s, frames {min(track)}-{max(track)}"
             self._tiles[track_id] = (
@@ -174,12 +208,35 @@ class _Painter:
             )
         if outside := plan.tracks.keys() - self._seen_ids:
             raise UserError(f"{path}: track {min(outside)} lies outside the picture, so it is another video's")
+        if self._may_be_other_stream and sum(self._checks) < 0.7 * len(self._checks):
+            raise UserError(f"{path}: it has no plates where the tracks say, so they are another video's or --stream's")
         if 4 * sum(self._checks) < len(self._checks):
             raise UserError(f"{path}: it has no plates where the tracks say, so they are another video's")
         result.tiles = [self._tiles[track_id] for track_id in sorted(self._tiles)]
         if self._options.with_rows:
-            result.rows = box_rows(plan, self._job.name, fingerprint(path))
+            result.rows = box_rows(plan, self._job.name, fingerprint(path), self._options.stream)
         return result
+
+
+def _spots(plan: Plan) -> dict[int, list[Box]]:
+    """By frame, some boxes in which the detector saw a plate, from all through the clip."""
+    marks = sorted((index, mark) for track in plan.tracks.values() for index, mark in track.items())
+    seen = [(index, mark) for index, mark in marks if mark.state == "detected"]
+    seen = [(index, mark) for index, mark in seen if mark.confidence >= 0.5] or seen
+    spots: dict[int, list[Box]] = {}
+    for index, mark in seen[:: len(seen) // _SPOT_CHECKS + 1]:
+        spots.setdefault(index, []).append(mark.box)
+    return spots
+
+
+def _frames(pages: Pages) -> Iterator[Frame]:
+    steps_s = [max(duration, _SHORTEST_FRAME_MS) / 1000 for duration in pages.durations_ms] or [0] * len(pages.pictures)
+    for index, (picture, time_s) in enumerate(zip(pages.pictures, accumulate(steps_s, initial=0.0), strict=False)):
+        yield frame_from_array(picture, index, time_s)
+
+
+def _cameras(video: VideoFile) -> list[av.VideoStream]:
+    return [stream for stream in video.container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
 def _packed(tile: Image) -> str:

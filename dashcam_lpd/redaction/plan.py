@@ -28,7 +28,23 @@ class Plan:
     frames: int | None = None
     """How many frames were analysed. None for a user's own boxes, which stand for the whole clip."""
     is_vouched: bool = True
-    """Whether the plan is known to be this very video's."""
+    """Whether the plan is known to be this very file's."""
+    knows_stream: bool = True
+    """Whether it is also known to be for the stream in hand, which matters only in a file of several."""
+    may_skip_start: bool = False
+    """Whether it is `track`'s, which has no rows for first frames that repeat the end of an earlier clip."""
+
+    def add_start(self, start: "Plan") -> None:
+        """Take the tracks of a survey that reached our first frame. One that leads to a track of ours joins it."""
+        first = min(map(min, self.tracks.values()))
+        ours = [track for track in self.tracks.values() if first in track]
+        for track in start.tracks.values():
+            earlier = {index: mark for index, mark in track.items() if index < first}
+            joined = next((t for t in ours if first in track and t[first].box.iou(track[first].box) > 0.4), None)
+            if joined is not None and min(joined) == first:
+                joined |= earlier
+            elif earlier:
+                self.tracks[max(self.tracks) + 1] = earlier
 
     def fill_gaps(self) -> None:
         for track in self.tracks.values():

@@ -13,17 +13,18 @@ from ..card.analysis import Recipe
 from ..card.clips import VIDEO_SUFFIXES, find_sources
 from ..card.outcome import Outcome, showing_progress
 from ..card.outputs import per_source_paths
-from ..card.resume import ResumeStore
+from ..card.resume import ResumeStore, resume_folder_beside
 from ..card.workers import Crash, Workers
 from ..detection import model_path
 from ..errors import UserError
-from ..files import check_outputs, growing_file, partial_path
+from ..files import check_outputs, growing_file, partial_path, real_path
 from ..images import IMAGE_SUFFIXES, write_image
 from ..sheets import contact_sheet
 from ..sinks.exports import CsvExport
 from ..video.writer import FORMATS
 from .boxes import COLUMNS, read_plans
 from .job import Options, Redacted, RedactionJob
+from .leftovers import leftover_notes
 
 MAX_TILES = 3000
 
@@ -45,24 +46,32 @@ def redact_files(
         raise UserError("--keep takes the ids of one clip, so name only that clip")
     if sheet and sheet.suffix.lower() not in IMAGE_SUFFIXES:
         raise UserError(f"cannot write {sheet}: a contact sheet's name must end in .jpg or .png")
-    recipe = Recipe(detector=options.detector).fingerprint + repr(options)
-    plans = read_plans(tracks, sources) if tracks else [None] * len(sources)
+    if sheet and _is_inside(sheet, output):
+        raise UserError(f"cannot write {sheet}: it shows the plates readable, and {output} is for sharing")
+    if options.keep and not tracks and options.numbering.stream != options.stream:
+        raise UserError(f"--keep takes the ids of track, which {config} sets to another stream; give --stream")
+    recipe = Recipe(detector=options.detector).fingerprint + options.numbering.fingerprint + repr(options)
+    plans = read_plans(tracks, sources, options.stream) if tracks else [None] * len(sources)
     suffixes = [source.path.suffix if source.path.suffix.lower() in IMAGE_SUFFIXES else ".mp4" for source in sources]
     kinds = {suffix for own in suffixes for suffix in (FORMATS if own == ".mp4" else IMAGE_SUFFIXES)}
     copies = per_source_paths(output, sources, suffixes, kinds)
     read = [*(source.path for source in sources), tracks, config, model_path(options.detector)]
+    read += options.numbering.models
     check_outputs([*copies, csv, sheet], read)
     jobs = [
         RedactionJob(source.path.absolute(), str(source.path), copy.absolute(), options, plan)
         for source, copy, plan in zip(sources, copies, plans, strict=True)
     ]
     # Beside the folder, not in it: what is kept shows the plates, and the folder is made to be shared.
-    folder = output.resolve()
-    store = ResumeStore(folder.with_name(f"{folder.name}.resume") if len(jobs) > 1 else None, recipe)
+    store = ResumeStore(resume_folder_beside(output) if len(jobs) > 1 else None, recipe)
     keys = [store.key(job.path, job.output, job.plan) for job in jobs]
     missing = [i for i, job in enumerate(jobs) if not (store.has(keys[i]) and job.output.exists())]
     away = missing if workers.is_cluster or len(missing) > 1 else []
     outcome, dropped, tiles = Outcome(), set(), []
+    outcome.notes += leftover_notes(sources, output)
+    if tracks:
+        unlisted = (source.path for source, plan in zip(sources, plans, strict=True) if not plan)
+        outcome.notes += [f"{path}: {tracks} has no rows for it, so it was searched" for path in unlisted]
     with store.until_done():
         with ExitStack() as stack:
             for index in missing if len(jobs) > 1 else ():  # a killed worker cannot tidy up after itself
@@ -91,6 +100,14 @@ def redact_files(
             shown = [(_unpacked(jpeg), caption, name) for jpeg, caption, name in tiles[:MAX_TILES]]
             write_image(sheet, contact_sheet(shown, "Nothing was covered"))
     return outcome, sorted(dropped)
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    """By name or through a link. Letter case is ignored, as it is on cards and on most desktops."""
+    inside = Path(str(real_path(folder)).casefold())
+    return any(
+        inside in Path(str(place).casefold()).parents for place in (real_path(path), real_path(path.parent) / "_")
+    )
 
 
 def _unpacked(jpeg: str) -> np.ndarray:

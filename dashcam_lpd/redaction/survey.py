@@ -1,25 +1,31 @@
 """The first pass: finding every plate in a clip, faint ones too.
 
-There are two trackers. One has the defaults, so that ids are those that `track` gives. The other is eager: it
-has scans of its own as well, takes weak hits, and follows a plate on after the last of them.
+One tracker is set as `track`'s is, so that the ids are the same. Another is eager: it has scans of its own as well,
+takes weak hits, and follows a plate on after the last of them. It runs on over cuts, so that one which is not a cut
+costs no cover, and its tracks are split afterwards.
 """
 
 import math
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import partial
+from itertools import chain, groupby
 
+from ..card.analysis import Recipe
 from ..card.workers import report_progress
-from ..core import Box, Detection, Detector, Frame, FrameResult
-from ..detection import as_inspector
+from ..core import Box, Detection, Frame, FrameResult
+from ..cuts import CutDetector
+from ..detection import as_inspector, load_detector
 from ..pipeline import scan
 from ..settings import Settings
 from ..threads import run_ahead
 from ..tracking.matching import match
 from ..tracking.tracker import CarTracker
-from ..video.reader import VideoFile
 from .plan import Mark, Plan, Track
 
+MAX_PLATES = 1000
 _EAGER = Settings(
     min_confidence=0.4,
     hits_to_promote=2,
@@ -33,13 +39,27 @@ _EXTEND_S = 0.4
 _VELOCITY_FRAMES = 4
 
 
-class _Gathered:
-    def __init__(self) -> None:
+class CrowdedError(Exception):
+    """There are more plates in view than can be followed, so some would stay readable."""
+
+
+class _Follower:
+    """A tracker, and the tracks that it has given."""
+
+    def __init__(self, tracker: CarTracker) -> None:
+        self.tracker = tracker
         self.tracks: dict[int, Track] = defaultdict(dict)
         self.candidates: list[Track] = []
         self._recent: list[Track] = []
 
-    def add(self, results: Iterable[FrameResult]) -> None:
+    def update(self, frame: Frame, hits: list[Detection]) -> None:
+        self._add(self.tracker.update(frame, hits))
+
+    def finish(self) -> list[Track]:
+        self._add(self.tracker.finish())
+        return list(self.tracks.values())
+
+    def _add(self, results: Iterable[FrameResult]) -> None:
         for result in results:
             index = result.frame.index
             for plate in result.plates:
@@ -52,34 +72,60 @@ class _Gathered:
                 track[index] = Mark(*hit, "candidate")
 
 
-def survey(video: VideoFile, detector: Detector, every: int | None) -> Plan:
-    usual, eager = Settings(every=every), _EAGER
-    interval = usual.scan_interval(video.fps)
-    usual_tracker = CarTracker(as_inspector(detector), usual)
-    eager_tracker = CarTracker(as_inspector(detector), eager, patience=max(1, round(video.fps / _CHECKS_PER_S)))
-    sure, faint, plan = _Gathered(), _Gathered(), Plan()
+def survey(frames: Iterable[Frame], fps: float, expected_frames: int | None, usual: Recipe, numbering: Recipe) -> Plan:
+    """`numbering` gives the ids. It may ignore plates, so where it is not `usual`, what that finds is covered too."""
+    recipes = [numbering] if numbering == usual else [numbering, usual]
+    followers = [_Follower(CarTracker(as_inspector(load_detector(r.detector)), r.settings)) for r in recipes]
+    detector, interval = load_detector(usual.detector), usual.settings.scan_interval(fps)
+    patience = max(1, round(fps / _CHECKS_PER_S))
+    eager = _Follower(CarTracker(as_inspector(detector), _EAGER, patience, max_cars=MAX_PLATES, ends_at_cuts=False))
+    plan, cut_detector, cuts = Plan(), CutDetector(), list[int]()
 
-    def scans(frame: Frame) -> tuple[Frame, list[Detection], list[Detection]]:
-        usual_hits = scan(frame, detector, usual.least_new) if frame.index % interval == 0 else []
-        # Out of step, so that the two see different frames. The first frame may be the only one.
-        is_due = frame.index % interval == interval // 2 or frame.index == 0
-        return frame, usual_hits, _believable(frame, scan(frame, detector, eager.least_new)) if is_due else usual_hits
+    def scans(frame: Frame) -> tuple[Frame, list[list[Detection]]]:
+        hits = [
+            scan(frame, load_detector(recipe.detector), recipe.settings.least_new)
+            if frame.index % recipe.settings.scan_interval(fps) == 0
+            else []
+            for recipe in recipes
+        ]
+        if is_cut := cut_detector.is_cut(frame.luma):
+            cuts.append(frame.index)
+        # Out of step, so that the two see different frames. A scene's first frame may be its only one.
+        is_due = frame.index % interval == interval // 2 or frame.index == 0 or is_cut
+        return frame, [*hits, _believable(frame, scan(frame, detector, _EAGER.least_new)) if is_due else hits[-1]]
 
-    with closing(run_ahead(map(scans, video.frames()), 16)) as ahead:
-        for frame, usual_hits, hits in ahead:
+    with closing(run_ahead(map(scans, frames), 16)) as ahead:
+        for frame, hits in ahead:
             plan.times[frame.index] = frame.time_s
-            sure.add(usual_tracker.update(frame, usual_hits))
-            faint.add(eager_tracker.update(frame, hits))
-            report_progress(0.4 / (video.expected_frames or math.inf), frames=0)
-    sure.add(usual_tracker.finish())
-    faint.add(eager_tracker.finish())
-    plan.frames = len(plan.times)
-    plan.tracks = _combine(list(sure.tracks.values()), [*faint.tracks.values(), *faint.candidates])
+            for follower, own_hits in zip([*followers, eager], hits, strict=True):
+                follower.update(frame, own_hits)
+            if eager.tracker.has_overflowed:
+                raise CrowdedError(f"frame {frame.index} is past the limit of {MAX_PLATES:,} plates and look-alikes")
+            report_progress(0.4 / (expected_frames or math.inf), frames=0)
+    sure, *others = (follower.finish() for follower in [*followers, eager])
+    faint = [part for track in chain(*others, eager.candidates) for part in _split(track, cuts)]
+    plan.frames, plan.tracks = len(plan.times), _combine(sure, faint)
     for track in plan.tracks.values():
-        for step in (1, -1):
-            _extend(track, step, math.ceil(_EXTEND_S * video.fps), plan.frames)
+        _extend(track, math.ceil(_EXTEND_S * fps), plan.frames, cuts, sure)
     plan.fill_gaps()
     return plan
+
+
+def _extend(track: Track, count: int, frames: int, cuts: list[int], sure: list[Track]) -> None:
+    """Lengthen both ends, over a cut too, in case it is not one."""
+    was_seen = any(mark.state != "tracked" for mark in track.values())
+    for step in (1, -1):
+        for index, mark in _extension(track, step, count):
+            box, is_past_cut = track[index - step].box, bisect(cuts, index) != bisect(cuts, index - step)
+            # A split track goes on in its other part; and a sure plate in this place has its own cover, for --keep.
+            is_taken = is_past_cut and (not was_seen or any(index in t and _same(t[index].box, box) for t in sure))
+            if is_taken or not 0 <= index < frames:
+                break
+            track[index] = mark
+
+
+def _split(track: Track, cuts: list[int]) -> list[Track]:
+    return [{i: track[i] for i in scene} for _, scene in groupby(sorted(track), partial(bisect, cuts))]
 
 
 def _believable(frame: Frame, hits: list[Detection]) -> list[Detection]:
@@ -121,7 +167,7 @@ def _runs(track: Track) -> list[Track]:
     return runs
 
 
-def _extend(track: Track, step: int, count: int, frames: int) -> None:
+def _extension(track: Track, step: int, count: int) -> Iterator[tuple[int, Mark]]:
     """Carry an end of the track on along its motion, in a box that grows with the doubt."""
     end = max(track) if step > 0 else min(track)
     inner = next(end - step * back for back in range(_VELOCITY_FRAMES, -1, -1) if end - step * back in track)
@@ -129,7 +175,6 @@ def _extend(track: Track, step: int, count: int, frames: int) -> None:
     dx, dy = (box.cx - track[inner].box.cx) / span, (box.cy - track[inner].box.cy) / span
     # A plate that was barely glimpsed gets a short extension: most such are not plates at all.
     for ahead in range(1, min(count, len(track) + 2) + 1):
-        if 0 <= end + step * ahead < frames:
-            doubt = 0.5 * ahead * math.hypot(dx, dy) + 0.3 * box.w * ahead / count
-            moved = Box.around(box.cx + dx * ahead, box.cy + dy * ahead, box.w + doubt, box.h + doubt / 2)
-            track[end + step * ahead] = Mark(moved, state="extended")
+        doubt = 0.5 * ahead * math.hypot(dx, dy) + 0.3 * box.w * ahead / count
+        moved = Box.around(box.cx + dx * ahead, box.cy + dy * ahead, box.w + doubt, box.h + doubt / 2)
+        yield end + step * ahead, Mark(moved, state="extended")
