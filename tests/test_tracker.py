@@ -195,3 +195,10 @@ def test_a_look_alike_traced_back_does_not_erase_where_the_first_car_was_seen():
     script = Script(lambda i: {"a": plate(100)} if i < 6 else {"a": plate(160)} if i >= 14 else {})
     results = script.play(range(30), every=1, keep_unconfirmed=True)
     assert all(any(p.box.iou(plate(100)) > 0.7 for p in results[index].plates) for index in range(6))
+
+
+def test_a_car_on_a_corner_of_a_plate_does_not_hide_it_from_an_eager_tracker():
+    whole = Box(100, 150, 130, 30)
+    script = Script(lambda i: {"a": plate(100)})
+    results = script.play(range(6), ghosts=lambda i: [Detection(whole, 0.99)] * (i == 5), keep_unconfirmed=True)
+    assert [hit.box for hit in results[5].candidates] == [whole]

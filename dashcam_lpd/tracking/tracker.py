@@ -156,7 +156,12 @@ class CarTracker:
         if not hits:
             return hits
         holders = [car.box for car in self.known + self.candidates if not car.misses and car not in but]
-        return [hit for hit in hits if all(hit.box.overlap(box) < 0.5 * min(box.area, hit.box.area) for box in holders)]
+
+        def is_held(hit: Box, box: Box) -> bool:
+            # Where all that may be a plate is wanted, a car on a small part of one does not stand for the whole.
+            return hit.overlap(box) >= 0.5 * (hit.area if self._settings.keep_unconfirmed else min(box.area, hit.area))
+
+        return [hit for hit in hits if not any(is_held(hit.box, box) for box in holders)]
 
     def _spawn(self, frame: Frame, hits: list[Detection]) -> None:
         new = self._unclaimed([hit for hit in hits if hit.confidence >= self._settings.least_new])
