@@ -32,7 +32,7 @@ class Needs(NamedTuple):
 
 _LIBRARIES = {"libgl1": "GL", "libglib2.0-0": "glib-2.0", "libsm6": "SM", "libxext6": "Xext"}
 _PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip"} | {
-    name: name for name in ("ffmpeg", "xdotool", "openbox", "chromium", "strace")
+    name: name for name in ("ffmpeg", "xdotool", "openbox", "chromium", "strace", "openssl")
 }
 _CORE = (
     "dashcam-lpd",
