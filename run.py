@@ -8,9 +8,9 @@ from scripts.environment import RUN, ensure
 if __name__ == "__main__":
     ensure(RUN)
 
-    from dashcam_lpd.assets import SAMPLES
+    from dashcam_lpd.base.assets import SAMPLES
     from dashcam_lpd.cli import main
-    from dashcam_lpd.files import unused_path
+    from dashcam_lpd.files.paths import unused_path
 
     if len(sys.argv) == 1:
         Path("output").mkdir(exist_ok=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import av
 
-from dashcam_lpd.assets import SAMPLES
+from dashcam_lpd.base.assets import SAMPLES
 
 CLIP, PLATE = SAMPLES / "day.mp4", "HF59LPD"
 # On Windows the wheel is only unpacked, so it has no launcher.

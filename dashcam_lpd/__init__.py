@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .api import PlateTracker, detect_plates, track_video
+    from .base.errors import UserError
     from .core import Box, Detection, Detector, FrameResult, Plate, Scene
+    from .core.regions import Region
+    from .core.settings import Settings
     from .detection import load_detector
-    from .errors import UserError
     from .reading.reader import PlateReader
-    from .settings import Region, Settings
 
 # ONNX Runtime reports to its makers unless this is set before it loads. Every worker imports this package first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -36,7 +37,7 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Names load on first use, so that the command line's help does not wait for OpenCV."""
-    for module in ("api", "core", "settings") if name in __all__ else ():
+    for module in ("api", "core", "core.regions") if name in __all__ else ():
         if hasattr(source := import_module(f".{module}", __name__), name):
             return getattr(source, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,14 +7,16 @@ from contextlib import closing
 from numbers import Real
 from pathlib import Path
 
+from .base.errors import UserError
 from .core import Detection, Detector, FrameResult, Image
-from .detection import as_inspector, load_detector
-from .errors import UserError
-from .pipeline import scan, track_frames
-from .reading.reader import PlateReader, TrackReader
-from .settings import Settings, check_number
-from .stills import find_plates
-from .tracking.tracker import CarTracker
+from .core.settings import Settings, check_number
+from .detection import load_detector
+from .detection.targets import plate_target
+from .loop.follower import Follower
+from .loop.frame_loop import FrameLoop
+from .loop.stills import find_plates
+from .reading.reader import PlateReader
+from .tracking.policy import Policy
 from .video.frames import frame_from_array
 from .video.reader import VideoFile
 
@@ -27,11 +29,11 @@ def track_video(
     reader: PlateReader | None = None,
 ) -> Iterator[FrameResult]:
     """One result for each frame of a video file, in order. Damage that cost frames is reported by a warning."""
-    settings = settings or Settings()
-    texts = TrackReader(reader, settings.gone_after_s) if reader else None
+    target, policy = plate_target(detector or load_detector()), Policy.for_recordings(settings or Settings())
     with VideoFile(Path(path)) as video:
-        with closing(track_frames(video.frames(), video.fps, detector or load_detector(), settings)) as results:
-            yield from map(texts.annotate, results) if texts else results
+        with closing(FrameLoop(Follower.of(target, policy, video.fps, reader)).run(video.frames())) as updates:
+            for [update] in updates:
+                yield from update.results
         for note in video.notes:
             warnings.warn(f"{path}: {note}", stacklevel=2)
 
@@ -52,11 +54,9 @@ class PlateTracker:
         detector: Detector | None = None,
         reader: PlateReader | None = None,
     ) -> None:
-        fps, settings = check_number("fps", fps, 0.001, 100_000), (settings or Settings()).for_live()
-        self._fps, self._every, self._least = fps, settings.scan_interval(fps), settings.least_new
-        self._detector = detector or load_detector()
-        self._tracker = CarTracker(as_inspector(self._detector), settings)
-        self._texts = TrackReader(reader, settings.gone_after_s) if reader else None
+        self._fps = check_number("fps", fps, 0.001, 100_000)
+        target, policy = plate_target(detector or load_detector()), Policy.for_live(settings or Settings())
+        self._loop = FrameLoop(Follower.of(target, policy, self._fps, reader))
         self._index, self._time_s = 0, -math.inf
 
     def update(self, picture: Image, time_s: float | None = None) -> FrameResult:
@@ -67,9 +67,6 @@ class PlateTracker:
             raise UserError(f"time_s must be a number of seconds, not {time_s!r}")
         if not time_s > self._time_s:
             raise UserError(f"time_s must keep rising, but {time_s} follows {self._time_s}")
-        frame = frame_from_array(picture, self._index, time_s)
-        [result] = self._tracker.update(
-            frame, scan(frame, self._detector, self._least) if frame.index % self._every == 0 else []
-        )
+        [update] = self._loop.step(frame_from_array(picture, self._index, time_s))
         self._index, self._time_s = self._index + 1, time_s
-        return self._texts.annotate(result) if self._texts else result
+        return update.results[0]

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import psutil
 
-from dashcam_lpd.assets import SAMPLES
+from dashcam_lpd.base.assets import SAMPLES
 from dashcam_lpd.video.reader import VideoFile
 from dashcam_lpd.video.writer import ENCODER_OPTIONS
 

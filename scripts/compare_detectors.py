@@ -14,15 +14,15 @@ from pathlib import Path
 import cv2
 
 from dashcam_lpd import Scene, load_detector, track_video
-from dashcam_lpd.card.analysis import Recipe
+from dashcam_lpd.commands.evaluation.identity import tracking_figures
+from dashcam_lpd.commands.evaluation.pictures import plot_curves
+from dashcam_lpd.commands.evaluation.run import judge_data
+from dashcam_lpd.commands.evaluation.scoring import Curve
 from dashcam_lpd.detection import KINDS, model_path
 from dashcam_lpd.detection.cascades.detector import CascadeDetector
-from dashcam_lpd.evaluation.identity import tracking_figures
-from dashcam_lpd.evaluation.pictures import plot_curves
-from dashcam_lpd.evaluation.run import judge_data
-from dashcam_lpd.evaluation.scoring import Curve
-from dashcam_lpd.preprocess import preprocess
+from dashcam_lpd.loop.recipe import Recipe
 from dashcam_lpd.video.reader import VideoFile
+from dashcam_lpd.vision.preprocess import preprocess
 
 
 def accuracy(stills: Path, clips: Path, plot: Path) -> None:

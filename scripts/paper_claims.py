@@ -15,21 +15,21 @@ import cv2
 import numpy as np
 
 from dashcam_lpd import Detector, Plate, detect_plates, load_detector
+from dashcam_lpd.base.threads import map_on_threads
+from dashcam_lpd.commands.evaluation.labels import Label
+from dashcam_lpd.commands.evaluation.scoring import Curve, judge
 from dashcam_lpd.core import Image
 from dashcam_lpd.detection.cascades.detector import CascadeDetector
 from dashcam_lpd.detection.cascades.methods import METHODS
 from dashcam_lpd.detection.cascades.scanner import Scanner
-from dashcam_lpd.evaluation.labels import Label
-from dashcam_lpd.evaluation.scoring import Curve, judge
-from dashcam_lpd.images import read_image
-from dashcam_lpd.preprocess import blur, preprocess
-from dashcam_lpd.threads import map_on_threads
+from dashcam_lpd.photos.images import read_image
 from dashcam_lpd.training.cascades import haar_features, lookup, stumps
 from dashcam_lpd.training.cascades.calibration import calibrated
 from dashcam_lpd.training.cascades.samples import Miner, positives
 from dashcam_lpd.training.cascades.trainer import Choices, train_cascade
 from dashcam_lpd.training.dataset import load_dataset
 from dashcam_lpd.training.pictures import LabelledImage
+from dashcam_lpd.vision.preprocess import blur, preprocess
 
 Images = Sequence[LabelledImage]
 

@@ -17,15 +17,15 @@ import cv2
 import numpy as np
 
 from dashcam_lpd import PlateReader, detect_plates, track_video
-from dashcam_lpd.images import read_image
-from dashcam_lpd.preprocess import to_luma
+from dashcam_lpd.files.tables import read_table
+from dashcam_lpd.photos.images import read_image
 from dashcam_lpd.reading.fusion import MIN_CONFIDENCE, Look, Reading, fuse
 from dashcam_lpd.reading.reader import MIN_WIDTH, TrackReader, legibility
 from dashcam_lpd.reading.text import CLASSES, bare
 from dashcam_lpd.synthetic.filming import Drive, Script, film
 from dashcam_lpd.synthetic.scenery import LANE
-from dashcam_lpd.synthetic.vehicles import Vehicle
-from dashcam_lpd.tables import read_table
+from dashcam_lpd.synthetic.vehicles import ModelCar
+from dashcam_lpd.vision.preprocess import to_luma
 
 
 def same(read: str, true: str) -> bool:
@@ -58,7 +58,7 @@ def _script(rng: Random, kind: str) -> Script:
     def drive(lane: int) -> Drive:
         layout = rng.choice(["AA 999 AA", "AA99 AAA", "AAA 9999", "AA 99/9999"])
         text = "".join(rng.choice(CLASSES.get(mark, mark)) for mark in layout)
-        vehicle = Vehicle(text, (rng.uniform(30, 220),) * 3, "van" if "/" in text else "saloon")
+        vehicle = ModelCar(text, (rng.uniform(30, 220),) * 3, "van" if "/" in text else "saloon")
         near = 0.65 if "/" in text else 1
         first, last = (near * rng.uniform(*metres) for metres in _RANGES[kind])
         return Drive(vehicle, [(0, lane * LANE * 0.6, first), (2, lane * LANE * 0.65, last)])

@@ -15,8 +15,9 @@ from helpers import COMMAND, box_of, ffmpeg, free_port, ids_of, is_listening, li
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashcam_lpd.card.clips import Source, find_clips, output_names
-from dashcam_lpd.card.workers import Crash, Workers
+from dashcam_lpd.batch.workers import Crash, Workers
+from dashcam_lpd.footage.clips import find_clips
+from dashcam_lpd.footage.sources import Source, output_names
 
 
 def test_a_card_is_searched_in_recording_order_without_hidden_files_or_small_twins():
@@ -209,7 +210,7 @@ def test_a_change_since_the_run_stopped_is_noticed(lpd, clip, monkeypatch, chang
     shutil.copy(Path(__file__).parent.parent / "models/conv.npz", "mine.npz")
     command = ["track", "card", "--csv", "out.csv", "--jobs", "1", "--detector", "mine.npz"]
     with monkeypatch.context() as patch:
-        patch.setattr("dashcam_lpd.card.resume.ResumeStore.clear", lambda self: None)
+        patch.setattr("dashcam_lpd.batch.resume.ResumeStore.clear", lambda self: None)
         lpd(*command)
         assert "2 files resumed" in lpd(*command).err
     if change == "clip":

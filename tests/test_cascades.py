@@ -17,10 +17,10 @@ from dashcam_lpd import Box, Scene, UserError, detect_plates, load_detector
 from dashcam_lpd.detection.cascades import channels, checks
 from dashcam_lpd.detection.cascades.cascade import Cascade, Weak
 from dashcam_lpd.detection.merging import cluster
-from dashcam_lpd.preprocess import preprocess
 from dashcam_lpd.training.cascades import feature_map, haar_features, lookup, snow, stumps
 from dashcam_lpd.training.cascades.calibration import fit_logistic
 from dashcam_lpd.training.cascades.export import export_xml
+from dashcam_lpd.vision.preprocess import preprocess
 
 KINDS = ["haar", "two-level", "mct", "sobel", "snow"]
 seeds = st.integers(0, 10_000)

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashcam_lpd.card.clips import Source, as_clips, find_clips
-from dashcam_lpd.card.clock import starts_in_series
-from dashcam_lpd.card.names import parse_name
+from dashcam_lpd.footage.clips import as_clips, find_clips
+from dashcam_lpd.footage.clock import starts_in_series
+from dashcam_lpd.footage.names import parse_name
+from dashcam_lpd.footage.sources import Source
 from dashcam_lpd.video.reader import Header
 
 NOON = datetime(2024, 5, 1, 12, 30)

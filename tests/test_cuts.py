@@ -7,7 +7,7 @@ from helpers import SAMPLES, box_of, decode, ffmpeg, rows_of, shared_data
 from test_redact import detail_left
 
 from dashcam_lpd import Box, PlateTracker
-from dashcam_lpd.cuts import CutDetector
+from dashcam_lpd.vision.cuts import CutDetector
 
 
 def cuts_in(frames):

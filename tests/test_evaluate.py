@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import Box, Plate
-from dashcam_lpd.evaluation.identity import tracking_figures
-from dashcam_lpd.evaluation.labels import Label
-from dashcam_lpd.evaluation.scoring import Curve, judge
+from dashcam_lpd.commands.evaluation.identity import tracking_figures
+from dashcam_lpd.commands.evaluation.labels import Label
+from dashcam_lpd.commands.evaluation.scoring import Curve, judge
 
 GATE = json.loads(Path(__file__).with_name("accuracy_gate.json").read_text())
 

@@ -28,13 +28,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import UserError
-from dashcam_lpd.addresses import without_secrets
-from dashcam_lpd.live import feed as feeds
-from dashcam_lpd.live import sources
-from dashcam_lpd.live.access import Access
-from dashcam_lpd.live.feed import Feed
-from dashcam_lpd.live.sources import Camera, PacedFile, Stream
-from dashcam_lpd.sinks.overlay import track_colour
+from dashcam_lpd.base.addresses import without_secrets
+from dashcam_lpd.commands.live import feed as feeds
+from dashcam_lpd.commands.live import sources
+from dashcam_lpd.commands.live.access import Access
+from dashcam_lpd.commands.live.feed import Feed
+from dashcam_lpd.commands.live.sources import Camera, PacedFile, Stream
+from dashcam_lpd.results.overlay import track_colour
 
 
 @pytest.fixture(scope="module")

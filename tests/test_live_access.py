@@ -7,8 +7,8 @@ from cameras import PASSWORD, mjpeg_server, needs_mediamtx, rtsp_camera
 from helpers import free_port
 
 from dashcam_lpd import UserError
-from dashcam_lpd.live.access import PASSWORD_VARIABLE, Access
-from dashcam_lpd.live.sources import Stream
+from dashcam_lpd.commands.live.access import PASSWORD_VARIABLE, Access
+from dashcam_lpd.commands.live.sources import Stream
 
 pytestmark = pytest.mark.filterwarnings("error::av.UnusedOptionWarning")
 BRIEFLY = "--no-show", "--seconds", "0.3"

@@ -7,9 +7,12 @@ from pathlib import Path
 import pytest
 from helpers import frame_times, ids_of, rows_of
 
-from dashcam_lpd.live.log import LiveLog
-from dashcam_lpd.sinks.exports import TEXT_COLUMNS, TRACK_COLUMNS, in_file_order
-from dashcam_lpd.tables import read_table
+from dashcam_lpd import Box, Plate
+from dashcam_lpd.commands.live.log import LiveLog
+from dashcam_lpd.core.places import Place
+from dashcam_lpd.files.tables import read_table
+from dashcam_lpd.results.columns import Table
+from dashcam_lpd.results.schema import TRACKS, TrackRow
 
 LOG = Path("log.csv")
 HEADER = "source,frame,time_s,track_id,x,y,w,h,confidence,state,camera,captured_at\n"  # as version 0.2.0 wrote it
@@ -17,11 +20,12 @@ ROW = '"Straße, gate",{},0.5,{},10.5,20.5,60.0,20.0,0.953,detected,,2026-03-01T
 RELEASED = HEADER + ROW.format(1, 12) + ROW.format(2, 3)
 
 
-def continued(columns=TRACK_COLUMNS + TEXT_COLUMNS):
+def continued(table=TRACKS):
     """Adds one row as a new run would, and returns them all."""
-    with closing(LiveLog(LOG, columns, print)) as log:
+    with closing(LiveLog(LOG, table, print)) as log:
         log.start()
-        log.write([{"source": "=gate", "frame": 0, "track_id": log.last_id + 1, "x": 1.5, "text": "AB12CDE"}])
+        plate = Plate(log.last_id + 1, Box(1.5, 2, 60, 20), 0.9, "detected", "AB12CDE", 0.95)
+        log.write([TrackRow(Place("=gate", 0, 0.0), plate)])
     return list(read_table(LOG, ["track_id"]))
 
 
@@ -46,10 +50,10 @@ def test_a_released_log_gains_columns_and_then_takes_runs_that_have_fewer():
     LOG.chmod(0o600)
     before = rows_of(LOG)
     continued()
-    rows = continued(TRACK_COLUMNS)
+    rows = continued(TRACKS.given(read=False))
     assert [row.whole("track_id") for row in rows] == [12, 3, 13, 14]
     assert [{name: row.cells[name] for name in before[0]} for row in rows[:2]] == before
-    assert all(list(row.cells) == in_file_order(TRACK_COLUMNS + TEXT_COLUMNS) for row in rows)
+    assert all(list(row.cells) == TRACKS.names for row in rows)
     assert (rows[2].text("text"), rows[2].cells["source"]) == ("AB12CDE", "'=gate")
     assert (LOG.stat().st_mode & 0o777, list(Path().iterdir())) == (0o600, [LOG])
 
@@ -61,7 +65,7 @@ def test_a_log_cut_at_any_byte_keeps_its_whole_rows_and_no_part_of_one(zeros):
     expected = rows_of(LOG)
     for length in range(len(whole) + 1):
         LOG.write_bytes(whole[:length] + bytes(zeros))
-        *old, new = continued(HEADER.strip().split(","))
+        *old, new = continued(Table(*(column for column in TRACKS if column.name in HEADER.strip().split(","))))
         count = max(0, whole[: length + 1].count(b"\n") - 1)
         assert [row.cells for row in old] == expected[:count], length
         assert new.whole("track_id") > max([0, *(row.whole("track_id") for row in old)])
@@ -97,7 +101,7 @@ def test_a_file_that_is_not_a_log_is_refused_and_untouched(refused, clip, conten
 def test_a_long_log_is_never_held_in_memory_and_its_highest_id_may_be_anywhere():
     LOG.write_text(HEADER + ROW.format(0, 9000) + ROW.format(1, 7) * 40_000, "utf-8")
     tracemalloc.start()
-    log = LiveLog(LOG, TRACK_COLUMNS + TEXT_COLUMNS, print)
+    log = LiveLog(LOG, TRACKS, print)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (log.last_id, peak < LOG.stat().st_size / 4) == (9000, True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import COMMAND, probe, rows_of
 
-from dashcam_lpd.card.resume import resume_folder_beside
+from dashcam_lpd.batch.resume import resume_folder_beside
 
 _WITH_A_LOOP = [
     *(f"{command} LOOP" for command in ("track", "detect", "live --no-show", "evaluate", "bench", "train haar")),

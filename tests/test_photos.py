@@ -8,7 +8,7 @@ from PIL import Image, ImageSequence
 from test_redact import detail_left
 
 from dashcam_lpd import detect_plates
-from dashcam_lpd.images import read_image
+from dashcam_lpd.photos.images import read_image
 
 pillow_heif.register_heif_opener()
 SECRET = "51.5007N"

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from dashcam_lpd import Box, PlateReader
-from dashcam_lpd.modelfile import save_model
 from dashcam_lpd.reading.text import ALPHABET
 from dashcam_lpd.training.pictures import LabelledImage
+from dashcam_lpd.vision.modelfile import save_model
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 

@@ -23,7 +23,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import Box
-from dashcam_lpd.redaction.cover import STYLES, cover
+from dashcam_lpd.commands.redaction.cover import STYLES, cover
 from dashcam_lpd.video.canvas import Canvas
 
 
@@ -211,7 +211,7 @@ def test_a_doubtful_tracks_file_is_refused(refused, clip, rows, words):
 
 
 def test_a_frame_that_was_not_analysed_is_never_written(refused, clip, monkeypatch):
-    from dashcam_lpd.redaction import job
+    from dashcam_lpd.commands.redaction import job
 
     def stops_early(*arguments, survey=job.survey):
         plan = survey(*arguments)
@@ -325,7 +325,7 @@ def test_hundreds_of_plates_are_all_covered(lpd, crowd):
 
 
 def test_more_plates_than_can_be_followed_is_a_failure(refused, crowd, monkeypatch):
-    monkeypatch.setattr("dashcam_lpd.redaction.survey.MAX_PLATES", 250)
+    monkeypatch.setattr("dashcam_lpd.commands.redaction.survey.MAX_PLATES", 250)
     ffmpeg("-i", "crowd.png", "-pix_fmt", "yuv420p", "crowd.mp4")
     refused("past the limit of 250 plates", "redact", "crowd.mp4", "--output", "out.mp4")
     assert not Path("out.mp4").exists()

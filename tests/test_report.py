@@ -10,8 +10,8 @@ from helpers import box_of, ffmpeg, rows_of
 from playwright.sync_api import expect, sync_playwright
 
 from dashcam_lpd import Box, cli
-from dashcam_lpd.report.page import render_page
-from dashcam_lpd.report.sightings import Sighting
+from dashcam_lpd.commands.report.page import render_page
+from dashcam_lpd.commands.report.sightings import Sighting
 
 HOSTILE = "<img src=x onerror=alert(1)>$style'\".mp4"
 
@@ -95,7 +95,7 @@ def test_ten_thousand_vehicles_are_drawn_a_page_at_a_time_and_text_stays_text(pa
 
 
 def test_a_finished_run_gives_the_same_page_without_tracking_again(lpd, run, monkeypatch):
-    monkeypatch.delattr("dashcam_lpd.card.analysis.track_frames")
+    monkeypatch.delattr("dashcam_lpd.card.analysis.FrameLoop")
     lpd("report", run / "tracks.csv", "--output", "again", "--jobs", "1")
     pictures = [{path.name for path in (folder / "pictures").iterdir()} for folder in (Path("again"), run / "report")]
     assert pictures[0] == pictures[1]

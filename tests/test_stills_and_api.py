@@ -22,7 +22,7 @@ from dashcam_lpd import (
     detect_plates,
     track_video,
 )
-from dashcam_lpd.preprocess import preprocess, resample
+from dashcam_lpd.vision.preprocess import preprocess, resample
 
 
 def true_boxes():
@@ -130,7 +130,11 @@ def test_your_own_frames_get_the_live_defaults_for_whatever_you_did_not_set(sett
 
 @pytest.mark.parametrize("name", [field.name for field in fields(Settings)])
 def test_every_setting_refuses_what_it_cannot_use(name):
-    wrong = [-1, math.nan, [3]] + ["3"] * (name != "ignore") + [None] * (name != "every")
+    wrong = (
+        [-1, math.nan, [3]]
+        + ["3"] * (name != "ignore")
+        + [None] * (name not in ("every", "scans_per_s", "hits_to_promote"))
+    )
     wrong += [0] * (name in ("every", "scans_per_s", "hits_to_promote", "known_ttl_s"))
     wrong += [1.5, math.inf] * (name in ("every", "hits_to_promote") or name.endswith("confidence"))
     for value in wrong:

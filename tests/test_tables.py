@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import Box, Region, UserError
-from dashcam_lpd.tables import Row, as_text_cell, read_table
+from dashcam_lpd.files.tables import TableRow, as_cell, read_table
 
 
 def read(text, encoding="utf-8"):
@@ -54,10 +54,10 @@ def test_another_encoding_is_named():
 
 @given(st.text("'=+-@aE01,\"", min_size=1))
 def test_text_survives_a_cell_and_is_never_a_formula_or_number(text):
-    cell = as_text_cell(text)
+    cell = as_cell(text)
     assert cell[0] not in "=+-@"
     assert not cell.isdigit()
-    assert Row(Path(), 1, {"source": cell}).text("source") == text
+    assert TableRow(Path(), 1, {"source": cell}).text("source") == text
 
 
 @pytest.mark.parametrize(

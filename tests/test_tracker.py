@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from dashcam_lpd import Box, Detection, Region, Settings
 from dashcam_lpd.core import Frame
+from dashcam_lpd.detection.targets import plate_target
 from dashcam_lpd.tracking.kcf import Kcf
 from dashcam_lpd.tracking.matching import match, similar_pairs, similarity
+from dashcam_lpd.tracking.policy import Policy
 from dashcam_lpd.tracking.tracker import CarTracker
 
 SIZE = (640, 360)
@@ -37,7 +39,9 @@ class Script:
         ]
 
     def play(self, indices, every=10, ghosts=lambda index: [], patience=1, **settings):
-        tracker, results = CarTracker(self, Settings(**settings), patience), []
+        policy = Policy.for_recordings(Settings(**settings))
+        policy.eagerness.patience = patience
+        tracker, results = CarTracker(plate_target(self), policy), []
         for index in indices:
             plates = self.plates_at(index)
             frame = Frame(index, index / 30, paint(plates), None)

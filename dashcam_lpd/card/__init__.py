@@ -1,1 +1,1 @@
-"""Running many clips: finding them, tracking them side by side, joining them and resuming."""
+"""Tracking many clips as one recording: each is analysed alone, and then joined to the one before."""

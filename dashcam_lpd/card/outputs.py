@@ -1,26 +1,21 @@
 """Where a run's results go. Every path is checked before any work is done."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import UserError
-from ..files import STDOUT, OutputFolder, check_outputs, growing_file, real_path, unused_path, whole_file
-from ..sinks.exports import (
-    PER_CLIP_SUFFIXES,
-    TEXT_COLUMNS,
-    TRACK_COLUMNS,
-    CsvExport,
-    Export,
-    Row,
-    clip_export,
-    table_export,
-)
+from ..base.errors import UserError
+from ..files.folders import OutputFolder
+from ..files.guard import check_outputs
+from ..files.paths import STDOUT, real_path, unused_path
+from ..files.writing import growing_file, whole_file
+from ..footage.sources import Source, output_names
+from ..results.exports import PER_CLIP_SUFFIXES, CsvExport, Export, clip_export, table_export
+from ..results.schema import SUMMARY, TRACKS, TrackRow
+from ..results.vehicles import Vehicle
 from ..video.writer import FORMATS, container_format
-from .clips import Source, output_names
-from .vehicles import SUMMARY_COLUMNS, Vehicle
 
 CROP_KINDS = ("plate", "vehicle")
 _CARD_FOLDERS = ("DCIM", "BlackVue", "TeslaCam", "cont_rec", "Normal")
@@ -63,7 +58,7 @@ def per_source_paths(
 
 
 class _Nowhere:
-    def write(self, rows: Sequence[Row]) -> None:
+    def write(self, rows: Iterable[object]) -> None:
         """No table of tracks was asked for."""
 
 
@@ -103,25 +98,23 @@ class Outputs:
             if path != STDOUT and not (self.resume_folder or path.is_char_device() or path.is_fifo()):
                 inside = path.is_dir() or path == self.crops
                 self.resume_folder = path / ".resume" if inside else path.with_name(f"{path.name}.resume")
-        self._table: Export = _Nowhere()
-        self._summary: Export = _Nowhere()
+        self._table: Export[TrackRow] = _Nowhere()
+        self._summary: Export[Vehicle] = _Nowhere()
 
     @contextmanager
     def opened(self, with_text: bool) -> Iterator[None]:
-        text_columns = TEXT_COLUMNS if with_text else ()
         with ExitStack() as stack:
             if self.tracks and not self._clip_paths:
                 file = stack.enter_context(growing_file(self.tracks))
-                self._table = table_export(self.format, file, TRACK_COLUMNS + text_columns)
+                self._table = table_export(self.format, file, TRACKS.given(read=with_text))
             if self.summary:
                 file = stack.enter_context(growing_file(self.summary))
-                crop_columns = tuple(f"{kind}_crop" for kind in CROP_KINDS) if self.crops else ()
-                self._summary = CsvExport(file, SUMMARY_COLUMNS + text_columns + crop_columns)
+                self._summary = CsvExport(file, SUMMARY.given(read=with_text, crops=bool(self.crops)))
             yield
         if self._crops:
             self._crops.remove_stale("*.jpg")
 
-    def clip_rows(self, index: int) -> AbstractContextManager[Export]:
+    def clip_rows(self, index: int) -> AbstractContextManager[Export[TrackRow]]:
         return clip_export(self.format, self._clip_paths[index]) if self._clip_paths else nullcontext(self._table)
 
     def video_path(self, index: int) -> Path | None:
@@ -133,14 +126,13 @@ class Outputs:
 
     def write_vehicles(self, vehicles: Sequence[Vehicle]) -> None:
         for vehicle in vehicles:
-            if not vehicle.best:
+            if not vehicle.portrait:
                 continue
-            row = dict(vehicle.row())
             if self._crops:
                 for kind in CROP_KINDS:
-                    row[f"{kind}_crop"] = str(path := self._crops.claim(f"{vehicle.track_id:06}_{kind}.jpg"))
+                    vehicle.crops[kind] = str(path := self._crops.claim(f"{vehicle.track_id:06}_{kind}.jpg"))
                     with whole_file(path) as draft:
-                        draft.write_bytes(vehicle.best[1].pictures[kind])
-            self._summary.write([row])
+                        draft.write_bytes(vehicle.portrait.pictures[kind])
+            self._summary.write([vehicle])
             if self.on_vehicle:
                 self.on_vehicle(vehicle)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..core import Box, FrameResult, Plate
 from ..reading.fusion import Reading
-from ..sinks.portraits import Portrait
+from ..results.portraits import Portrait
 
 
 class Moment(NamedTuple):

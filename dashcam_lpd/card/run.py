@@ -5,20 +5,21 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..batch.outcome import Outcome, showing_progress
+from ..batch.resume import ResumeStore
+from ..batch.workers import Crash, Workers
 from ..core import Plate, Sink
+from ..footage.clips import Clip
+from ..loop.recipe import Recipe
 from ..reading.fusion import Reading
-from ..sinks.exports import track_row
-from ..sinks.overlay import AnnotatedVideo
+from ..results.overlay import AnnotatedVideo
+from ..results.schema import TrackRow
 from ..video.writer import write_copy
-from .analysis import ClipAnalysis, Recipe
-from .clips import Clip
+from .analysis import ClipAnalysis
 from .joins import Splicer
-from .outcome import Outcome, showing_progress
 from .outputs import Outputs
 from .records import ClipRecord, Moment
-from .resume import ResumeStore
-from .vehicles import Place, Vehicles
-from .workers import Crash, Workers
+from .vehicles import Vehicles
 
 
 class _ClipFailedError(Exception):
@@ -34,6 +35,7 @@ class CardRun:
     window: Sink | None = None
     known: Mapping[Path, Mapping[int, tuple[Plate, ...]]] | None = None
     """An earlier run's plates, by clip and frame, to use with their ids instead of tracking."""
+    portraits: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         self.outcome = Outcome()
@@ -75,14 +77,14 @@ class CardRun:
 
     def _job(self, clip: Clip) -> ClipAnalysis:
         known = self.known[clip.path] if self.known else None
-        return ClipAnalysis(clip.path.absolute(), self.recipe, self._many and not known, known)
+        return ClipAnalysis(clip.path.absolute(), self.recipe, self._many and not known, known, self.portraits)
 
     def _keys(self, jobs: Sequence[ClipAnalysis]) -> list[str]:
         keys: list[str] = []
         for job in jobs:
             # A video shows ids that depend on every clip before it.
             video = (str(self.outputs.video), keys[-1:]) if self.outputs.video else None
-            keys.append(self._store.key(job.path, job.known, video) if self._many else "")
+            keys.append(self._store.key(job.path, job.known, job.portraits, video) if self._many else "")
         return keys
 
     def _track_here(self, index: int, job: ClipAnalysis) -> ClipRecord:
@@ -110,9 +112,8 @@ class CardRun:
         with suppress(_ClipFailedError), self.outputs.clip_rows(index) as export:
 
             def write_rows(moment: Moment) -> None:
-                when = Place(clip, moment.frame, moment.time_s).captured_at, clip.started_at_from
-                source = str(clip.path), moment.frame, moment.time_s
-                export.write([track_row(*source, plate, clip.camera, *when) for plate in moment.plates])
+                place = clip.place(moment.frame, moment.time_s)
+                export.write(TrackRow(place, plate) for plate in moment.plates)
 
             # Rows wait for the end of the clip if they are to carry each track's final text.
             waiting: list[Moment] = []
@@ -121,7 +122,7 @@ class CardRun:
                     for sink in sinks:
                         assert moment.result
                         sink.write(moment.result)
-                    self._vehicles.see(clip, moment)
+                    self._vehicles.see(clip.place(moment.frame, moment.time_s), moment.plates)
                     if moment.plates and self.recipe.read:
                         waiting.append(moment._replace(result=None))
                     elif moment.plates:

@@ -13,9 +13,9 @@ import typer
 from typer.core import TyperCommand
 
 from .. import __version__
-from ..errors import UserError, WindowClosed
-from ..files import refuse_loop
-from ..limits import MAX_PIXELS
+from ..base.errors import UserError, WindowClosed
+from ..base.limits import MAX_PIXELS
+from ..files.paths import refuse_loop
 from . import measure, redact, report, track, train
 from .output import say
 

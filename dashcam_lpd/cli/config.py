@@ -7,7 +7,7 @@ from typing import Any
 
 import typer
 
-from ..errors import UserError
+from ..base.errors import UserError
 
 _MAX_BYTES = 1 << 20
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import needing_extra
+from ..base.errors import needing_extra
 from . import options as shared
 from .output import printable, say
 
@@ -40,7 +40,7 @@ def evaluate(
     from ..card.outputs import default_output
 
     with needing_extra("evaluate", "evaluate"):
-        from ..evaluation.run import evaluate_data
+        from ..commands.evaluation.run import evaluate_data
 
     output = output or default_output([data], "evaluation")
     _show(evaluate_data(data, labels, recipe, output, iou, 0.5 if min_confidence is None else min_confidence), as_json)
@@ -56,8 +56,8 @@ def bench(
 ) -> None:
     """Time the frame loop, each of its stages, and decoding alone."""
     recipe = shared.make_recipe(detector, every=every)
-    from ..assets import SAMPLES
-    from ..evaluation.timing import time_clip
+    from ..base.assets import SAMPLES
+    from ..commands.evaluation.timing import time_clip
 
     clip = clip or SAMPLES / "day.mp4"
     figures = time_clip(clip, recipe)

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import UserError
+from ..base.errors import UserError
 from .config import apply_config
 
 if TYPE_CHECKING:
-    from ..card.analysis import Recipe
-    from ..settings import Settings
+    from ..loop.recipe import Recipe
 
 
 def finite(value: float | None) -> float | None:
@@ -58,7 +57,6 @@ Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask sched
 def make_recipe(
     detector: str,
     *,
-    base: "Settings | None" = None,
     every: int | None = None,
     min_confidence: float | None = None,
     ignore: list[str] | None = None,
@@ -66,19 +64,19 @@ def make_recipe(
     read: bool = False,
     pattern: str | None = None,
     reader: Path | None = None,
-    portraits: tuple[str, ...] | None = None,
 ) -> "Recipe":
     """The options as a recipe, with its models loaded and checked."""
     require_opencv()
-    from ..card.analysis import Recipe
+    from ..core.regions import Region
+    from ..core.settings import Settings
     from ..detection import absolute_name
-    from ..settings import Region, Settings
+    from ..loop.recipe import Recipe
 
-    settings = replace(base or Settings(), every=every, ignore=tuple(map(Region.parse, ignore or ())))
+    settings = Settings(every=every, ignore=tuple(map(Region.parse, ignore or ())))
     if min_confidence is not None:
         settings = replace(settings, min_confidence=min_confidence)
     read = read or pattern is not None or reader is not None
-    recipe = Recipe(settings, absolute_name(detector), stream, read, pattern, reader and reader.absolute(), portraits)
+    recipe = Recipe(settings, absolute_name(detector), stream, read, pattern, reader and reader.absolute())
     recipe.load()
     return recipe
 

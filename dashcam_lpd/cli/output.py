@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ..addresses import without_secrets
+from ..base.addresses import without_secrets
 
 if TYPE_CHECKING:
-    from ..card.outcome import Outcome
+    from ..batch.outcome import Outcome
 
 
 def printable(text: str) -> str:

@@ -49,10 +49,10 @@ def redact(
 ) -> None:
     """Cover every plate in clips or images, so that they can be shared. Faces are not covered."""
     recipe = shared.make_recipe(detector)
-    from ..card.workers import Workers
-    from ..redaction.job import Options
-    from ..redaction.run import redact_files
-    from ..settings import Region
+    from ..batch.workers import Workers
+    from ..commands.redaction.job import Options
+    from ..commands.redaction.run import redact_files
+    from ..core.regions import Region
 
     masks = tuple(map(Region.parse, mask or ()))
     numbering = shared.make_recipe(**_as_track_would(context, config))

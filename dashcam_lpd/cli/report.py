@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import UserError
+from ..base.errors import UserError
 from . import options as shared
 from .output import conclude, counted, printable, wrote
 
@@ -40,9 +40,9 @@ def report(
         pattern=pattern,
         reader=reader,
     )
-    from ..card.workers import Workers
+    from ..batch.workers import Workers
+    from ..commands.report.run import gather
     from ..reading.text import folded, searcher
-    from ..report.run import gather
 
     wanted = searcher(find) if find is not None else None
     sightings, outcome = gather(inputs, recipe, output, Workers(jobs, scheduler))

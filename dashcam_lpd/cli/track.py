@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..errors import UserError
+from ..base.errors import UserError
 from . import options as shared
 from .output import conclude, counted, say, wrote
 
@@ -48,13 +48,12 @@ def track(
         read=read,
         pattern=pattern,
         reader=reader,
-        portraits=("plate", "vehicle") if crops else () if summary else None,
     )
-    from ..card.clips import find_clips
+    from ..batch.workers import Workers
     from ..card.outputs import Outputs, default_output
     from ..card.run import CardRun
-    from ..card.workers import Workers
-    from ..sinks.exports import PER_CLIP_SUFFIXES
+    from ..footage.clips import find_clips
+    from ..results.exports import PER_CLIP_SUFFIXES
 
     clips = find_clips(inputs)
     if not (csv or video or summary or crops or show):
@@ -65,10 +64,17 @@ def track(
     with ExitStack() as stack:
         window = None
         if show:
-            from ..live.viewer import Viewer
+            from ..window.viewer import Viewer
 
             window = stack.enter_context(Viewer(inputs[0].name, "leave out --show", say))
-        outcome = CardRun(clips, recipe, outputs, Workers(jobs, scheduler), window)()
+        outcome = CardRun(
+            clips,
+            recipe,
+            outputs,
+            Workers(jobs, scheduler),
+            window,
+            portraits=("plate", "vehicle") if crops else () if summary else None,
+        )()
     found = (
         f"{counted(outcome.plates, 'plate')} in {counted(outcome.frames, 'frame')} of {counted(outcome.files, 'clip')}"
     )
@@ -88,12 +94,14 @@ def detect(
 ) -> None:
     """Find plates in images, or folders of them."""
     recipe = shared.make_recipe(detector, ignore=ignore, read=read, pattern=pattern, reader=reader)
-    from ..card.clips import VIDEO_SUFFIXES, find_sources
     from ..card.outputs import default_output
-    from ..files import check_outputs, growing_file
-    from ..images import IMAGE_SUFFIXES
-    from ..sinks.exports import DETECTION_COLUMNS, TEXT_COLUMNS, CsvExport
-    from ..stills import detect_files
+    from ..commands.detect import detect_files
+    from ..files.guard import check_outputs
+    from ..files.writing import growing_file
+    from ..footage.sources import VIDEO_SUFFIXES, find_sources
+    from ..photos.images import IMAGE_SUFFIXES
+    from ..results.exports import CsvExport
+    from ..results.schema import DETECTIONS
 
     sources = find_sources(inputs, IMAGE_SUFFIXES, "images", "; for videos, use track")
     if all(source.path.suffix.lower() in VIDEO_SUFFIXES for source in sources):
@@ -101,7 +109,7 @@ def detect(
     csv = csv or default_output(inputs, "detections.csv")
     check_outputs([csv], [*(source.path for source in sources), *recipe.models, config])
     with growing_file(csv) as file:
-        export = CsvExport(file, DETECTION_COLUMNS + (TEXT_COLUMNS if recipe.read else ()))
+        export = CsvExport(file, DETECTIONS.given(read=recipe.read))
         outcome = detect_files(sources, recipe, min_confidence, export)
     conclude(outcome, f"{counted(outcome.plates, 'plate')} in {counted(outcome.files, 'image')}{wrote([csv])}")
 
@@ -146,20 +154,18 @@ def live(
     os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
     shared.require_opencv()
     from ..card.outputs import default_output
-    from ..files import check_outputs
-    from ..live.access import Access
-    from ..live.log import LiveLog
-    from ..live.loop import percentile, run_live
-    from ..live.recorder import Recorder, recording_path
-    from ..live.sources import open_source
-    from ..live.viewer import Viewer
-    from ..settings import Settings
-    from ..sinks.exports import TEXT_COLUMNS, TRACK_COLUMNS
+    from ..commands.live.access import Access
+    from ..commands.live.log import LiveLog
+    from ..commands.live.recorder import Recorder, recording_path
+    from ..commands.live.run import percentile, run_live
+    from ..commands.live.sources import open_source
+    from ..files.guard import check_outputs
+    from ..results.schema import TRACKS
     from ..video.writer import container_format
+    from ..window.viewer import Viewer
 
     recipe = shared.make_recipe(
         detector,
-        base=Settings().for_live(),
         every=every,
         min_confidence=min_confidence,
         ignore=ignore,
@@ -178,7 +184,7 @@ def live(
         say(f"{video} is kept; recording to {free}")
         video = free
     opened = open_source(source, mode, fps, stream, Access.load(password_file, trust, verify), say)
-    log = LiveLog(csv, TRACK_COLUMNS + (TEXT_COLUMNS if recipe.read else ()), say) if csv else None
+    log = LiveLog(csv, TRACKS.given(read=recipe.read), say) if csv else None
     with ExitStack() as stack:
         viewer = stack.enter_context(Viewer(opened.name, "use --no-show to run without one", say)) if show else None
         recorder = stack.enter_context(Recorder(opened, log, video))

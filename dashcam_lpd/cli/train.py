@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..errors import UserError, needing_extra
+from ..base.errors import UserError, needing_extra
 from . import options as shared
 from .output import counted, say, wrote
 
@@ -53,7 +53,8 @@ def train(
             raise UserError(f"{option} is for {', '.join(_APPLIES_TO[option])}, not {kind}")
     if kind == "reader" and not fonts:
         raise UserError("the reader learns from rendered plates, so needs --fonts FOLDER")
-    from ..files import check_outputs, unused_path
+    from ..files.guard import check_outputs
+    from ..files.paths import unused_path
     from ..training.dataset import check_pictures, load_dataset
 
     shape = shared.parse_size("--window", window or "44x22")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ..assets import MODELS
+from ..base.assets import MODELS
+from ..base.errors import UserError
 from ..core import Box, Detection, Detector, Image, Inspector
-from ..errors import UserError
-from ..modelfile import load_model
-from ..preprocess import preprocess, resample
+from ..vision.modelfile import load_model
+from ..vision.preprocess import preprocess, resample
 
 KINDS = ("conv", "haar", "two-level", "mct", "sobel", "snow")
 

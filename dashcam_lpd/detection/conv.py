@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from ..core import Box, Detection, Image, Scene
-from ..modelfile import ModelFile
-from ..networks import Network
-from ..preprocess import resample
+from ..vision.modelfile import ModelFile
+from ..vision.networks import Network
+from ..vision.preprocess import resample
 from .merging import keep_best
 
 STRIDE = 8

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import cv2
 
+from ..base.errors import UserError
 from ..core import Box, Detection, Scene
-from ..errors import UserError
-from ..modelfile import MAX_BYTES
+from ..vision.modelfile import MAX_BYTES
 from .merging import keep_best
 
 PLATE_NODE = "plateInWindow"

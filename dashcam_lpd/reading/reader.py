@@ -7,13 +7,13 @@ from pathlib import Path
 
 import cv2
 
-from ..assets import MODELS
+from ..base.assets import MODELS
+from ..base.errors import UserError
 from ..core import Box, FrameResult, Image
-from ..errors import UserError
-from ..modelfile import load_model
-from ..networks import Network
-from ..preprocess import resample, to_luma
 from ..video.frames import check_picture
+from ..vision.modelfile import load_model
+from ..vision.networks import Network
+from ..vision.preprocess import resample, to_luma
 from .fusion import MIN_CONFIDENCE, Look, Reading, decode, fuse
 from .straighten import CROP, straighten
 from .text import ALPHABET, Pattern
@@ -111,6 +111,12 @@ class TrackReader:
         for track_id in [i for i, track in self._tracks.items() if frame.time_s - track.seen_s > self._forget_after_s]:
             self._close(track_id)
         return replace(result, plates=plates)
+
+    def end(self, track_id: int) -> Reading:
+        """One track's final text, which is then forgotten."""
+        if track_id in self._tracks:
+            self._close(track_id)
+        return self._finished.pop(track_id, Reading())
 
     def finish(self) -> dict[int, Reading]:
         """The final text of each track that has one."""

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Box, Image
-from ..preprocess import resample
+from ..vision.preprocess import resample
 
 CROP = (128, 48)
 MARGIN = (1.12, 1.2)

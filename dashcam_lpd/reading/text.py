@@ -6,7 +6,7 @@ import string
 import unicodedata
 from dataclasses import dataclass
 
-from ..errors import UserError
+from ..base.errors import UserError
 
 ALPHABET = string.digits + string.ascii_uppercase
 LOOK_ALIKES = {"O": "0", "Q": "0", "D": "0", "I": "1", "B": "8", "S": "5", "Z": "2", "G": "6"}

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from ..core import Box, Image
-from ..files import whole_file
+from ..files.writing import whole_file
 from ..reading.text import bare
 from .scenery import LIGHT, Scenery, Setting
-from .vehicles import Sprite, Vehicle, tinted
+from .vehicles import ModelCar, Sprite, tinted
 
 _SPEED = 14.0  # metres a second
 _NEAREST, _FURTHEST = 1.5, 190.0
@@ -24,7 +24,7 @@ _REQUIRED_WIDTH = 20
 
 @dataclass(frozen=True)
 class Drive:
-    vehicle: Vehicle
+    vehicle: ModelCar
     path: Sequence[tuple[float, float, float]]
     """Waypoints: seconds, metres to the right of the camera, and metres ahead."""
 
@@ -101,7 +101,7 @@ class Film:
             area[:] = area * (1 - layer[..., 3:]) + layer[..., :3]
             self._owner[rows, columns][layer[..., 3] > 0.5] = number
 
-    def _draw_flank(self, vehicle: Vehicle, x: float, z: float, number: int) -> None:
+    def _draw_flank(self, vehicle: ModelCar, x: float, z: float, number: int) -> None:
         """Its shadow, and the side that faces the camera."""
         (width, height), sill, side = vehicle.size, vehicle.sill, -1 if x > 0 else 1
         low, high = x + side * (width / 2 - 0.02), x + side * (vehicle.roof + 0.04)

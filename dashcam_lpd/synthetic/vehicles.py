@@ -95,7 +95,7 @@ def _mirrored(half: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
 
 
 @dataclass(frozen=True)
-class Vehicle:
+class ModelCar:
     text: str
     """A slash splits it over two rows."""
     paint: Colour

@@ -2,14 +2,14 @@
 
 import math
 from collections import deque
-from typing import NamedTuple
 
 import cv2
 
-from ..core import Box, Detection, Frame, Image
-from ..preprocess import resample
-from ..settings import Settings
+from ..core import Box, Detection, Frame, Image, Mark
+from ..vision.preprocess import resample
+from .eagerness import UNCONFIRMED
 from .kcf import Kcf
+from .policy import Policy
 
 _KCF_REFRESH_S = 0.3
 _WELL_SEEN = 5  # hits
@@ -19,19 +19,11 @@ _STEADY_CHECK_S = 0.09
 _STEADY_SURPRISE = 0.15  # plate widths
 
 
-class Sighting(NamedTuple):
-    box: Box
-    confidence: float
-    detected: bool
-    confirmed: bool = True
-    """False once a look for the plate has failed, until a later hit shows that it was there all along."""
-
-
 class Car:
     """Time may run either way: a car that is traced back gets earlier and earlier frames."""
 
-    def __init__(self, frame: Frame, hit: Detection, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, frame: Frame, hit: Detection, policy: Policy) -> None:
+        self._settings, self._eagerness = policy.settings, policy.eagerness
         self.track_id: int | None = None
         self.box, self.confidence = hit
         self.velocity = (0.0, 0.0)
@@ -42,9 +34,9 @@ class Car:
         self.misses = 0
         """Failed looks since the last hit."""
         self.born = self.last_hit = frame.index
-        self.sightings = {frame.index: Sighting(*hit, detected=True)}
+        self.marks = {frame.index: Mark(hit.box, hit.confidence, "detected")}
         self.last_seen = hit.box
-        self._recent = deque([hit.confidence], settings.hits_to_promote)
+        self._recent = deque([hit.confidence], policy.hits_to_promote)
         self._time_s = self._hit_s = frame.time_s
         self._hit_luma = frame.square_luma
         self._surprise = 1.0
@@ -67,9 +59,8 @@ class Car:
     def is_proven(self, needed: int) -> bool:
         """Whether its last `needed` looks, misses included, were sure. A sign's best are often as good as a plate's."""
         doubt = 1 - self._settings.min_confidence
-        # Where the picture's edge hides what a thing is fixed to, a sign is much more easily taken for a plate.
-        if self._is_cut(self.box.grown(1.4, 1.4)) and not self._settings.keep_unconfirmed:
-            doubt /= 5
+        if self._is_cut(self.box.grown(1.4, 1.4)):
+            doubt /= self._eagerness.edge_caution
         return self.hits >= needed and sum(list(self._recent)[-needed:]) >= needed * (1 - doubt)
 
     def _is_cut(self, box: Box) -> bool:
@@ -82,12 +73,14 @@ class Car:
 
     @property
     def is_clinging(self) -> bool:
-        """Whether KCF alone may keep a well-seen plate: for a while, or for as long as the picture's edge cuts it."""
-        if self._kcf_failed or self.hits < _WELL_SEEN or not (self.track_id or self._settings.keep_unconfirmed):
+        """Whether KCF alone is keeping a well-seen plate."""
+        if self._kcf_failed or self.hits < _WELL_SEEN:
             return False
-        return (
-            self._is_cut(self.box) and self._settings.keep_unconfirmed
-        ) or self.unseen_s < self._settings.known_ttl_s
+        return self._eagerness.lets_cling(
+            is_known=self.track_id is not None,
+            is_recent=self.unseen_s < self._settings.known_ttl_s,
+            is_cut_by_edge=self._is_cut(self.box),
+        )
 
     @property
     def needs_look(self) -> bool:
@@ -118,7 +111,7 @@ class Car:
             vx, vy = self.velocity
             self.velocity = vx + 0.3 * (found.x - expected.x) / step_s, vy + 0.3 * (found.y - expected.y) / step_s
         if not self.is_lost:
-            self.sightings[frame.index] = Sighting(self.box, self.confidence, False, confirmed=not self.misses)
+            self.marks[frame.index] = Mark(self.box, self.confidence, UNCONFIRMED if self.misses else "tracked")
 
     def _follow(self, luma: Image, expected: Box) -> Box | None:
         if self._kcf is None:  # started only now, as many a hit is never followed
@@ -143,13 +136,13 @@ class Car:
         self._hit_luma, self._hit_s = frame.square_luma, frame.time_s
         self.hits, self.misses = self.hits + 1, 0
         self._recent.append(hit.confidence)
-        self.sightings[frame.index] = Sighting(*hit, detected=True)
+        self.marks[frame.index] = Mark(hit.box, hit.confidence, "detected")
 
     def miss(self, frame: Frame) -> None:
         self.misses += 1
         self._recent.append(0.0)
-        if frame.index in self.sightings:
-            self.sightings[frame.index] = self.sightings[frame.index]._replace(confirmed=False)
+        if frame.index in self.marks:
+            self.marks[frame.index] = self.marks[frame.index]._replace(state=UNCONFIRMED)
 
     def lose(self) -> None:
         """Too long has passed to follow it, so only its looks can tell it from another car in the same place."""
@@ -171,11 +164,11 @@ class Car:
 
     def _close_gap(self, index: int, seen: Box) -> None:
         """With both ends known, correct the frames since the last hit."""
-        if self.is_lost and not self._settings.keep_unconfirmed:
+        if not self._eagerness.fills_gap(was_lost=self.is_lost):
             return
         for between in range(min(index, self.last_hit) + 1, max(index, self.last_hit)):
-            if between in self.sightings:
-                share, guess = (between - self.last_hit) / (index - self.last_hit), self.sightings[between]
+            if between in self.marks:
+                share, guess = (between - self.last_hit) / (index - self.last_hit), self.marks[between]
                 box = self.last_seen.towards(seen, share)
                 if not self._kcf_failed:  # KCF held on, and knows of bumps that a straight line does not
                     cx, cy = (
@@ -183,7 +176,7 @@ class Car:
                         guess.box.cy + share * (seen.cy - self.box.cy),
                     )
                     box = Box.around(cx, cy, box.w, box.h)
-                self.sightings[between] = Sighting(box, guess.confidence, detected=False)
+                self.marks[between] = Mark(box, guess.confidence, "tracked")
 
     def likeness(self, luma: Image, box: Box) -> float:
         """How well the surroundings of `box` correlate with this plate's at its last hit, from -1 to 1."""

@@ -9,7 +9,7 @@ import math
 import cv2
 
 from ..core import Box, Image
-from ..preprocess import resample
+from ..vision.preprocess import resample
 
 _PLATE_WIDTH = 14
 _TARGET = (24, 18)  # a tight target slips along the characters; this one takes in some of the car

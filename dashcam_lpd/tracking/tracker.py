@@ -5,39 +5,27 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import count
 
-from ..core import Box, Detection, Frame, FrameResult, Inspector, Plate
-from ..cuts import CutDetector
+from ..core import Box, Detection, Frame, FrameResult, Plate
 from ..detection.merging import keep_best
-from ..settings import Settings
+from ..detection.targets import Target
 from .car import Car
+from .eagerness import UNCONFIRMED
 from .matching import match, similarity
+from .policy import Policy
 
-MAX_CARS = 200
 _CROWD = 20  # with each further this many cars, the steady ones get less attention, to stay in real time
-_MIN_WIDTH = 10
-_MIN_NEW_WIDTH = 14  # below this, too much of the road looks like a plate
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
 _MIN_LIKENESS = 0.6
-_LIVE_COAST_S = 0.1
 _SPARSE_S = 0.5  # between frames; a plate may then show in only one, and cannot be followed to the next
 
 
 class CarTracker:
-    """Results are held back for `Settings.hold_back_s`, so that they can be written with hindsight."""
+    """Results are held back for as long as the policy's hindsight asks."""
 
-    def __init__(
-        self,
-        inspector: Inspector,
-        settings: Settings,
-        patience: int = 1,
-        *,
-        max_cars: int = MAX_CARS,
-        ends_at_cuts: bool = True,
-    ) -> None:
-        """A car that moves as expected is followed and checked only once in `patience` frames."""
-        self._inspector, self._settings, self._patience, self._max_cars = inspector, settings, patience, max_cars
-        self._cuts = CutDetector() if ends_at_cuts else None
-        self._ids = count(1)
+    def __init__(self, target: Target, policy: Policy, first_id: int = 1) -> None:
+        self._target, self._policy = target, policy
+        self._settings, self._eagerness = policy.settings, policy.eagerness
+        self._ids = count(first_id)
         self._held: deque[Frame] = deque()
         self._size = (0, 0)
         self._time_s: float | None = None
@@ -46,8 +34,8 @@ class CarTracker:
         self.known: list[Car] = []
         self.candidates: list[Car] = []
         self._ended: list[Car] = []
-        self.has_overflowed = False
-        """Whether a hit was ever passed over because `max_cars` were being followed."""
+        self.overflowed_at: int | None = None
+        """A frame in which a hit was passed over, as no more cars could be followed."""
 
     def update(self, frame: Frame, scanned: Sequence[Detection] = ()) -> list[FrameResult]:
         """Take the next frame, with a full scan's hits if it had one. Returns the results that are now final."""
@@ -58,11 +46,11 @@ class CarTracker:
         self._scene_frames += 1
         if self._is_sparse:
             in_view = [car.box for car in self.known if not car.misses]
-            scanned = scanned or keep_best(self._inspector.inspect(frame.square_luma, in_view))
+            scanned = scanned or keep_best(self._target.inspect(frame, in_view))
             self._end(self.candidates[:])
             for car in self.known:
                 car.lose()
-        patience = self._patience + len(self.known) // _CROWD
+        patience = self._eagerness.patience + len(self.known) // _CROWD
         for car in self.known + self.candidates:
             car.advance(frame, patience)
         self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
@@ -77,7 +65,7 @@ class CarTracker:
         self._end(
             [car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0 and not car.is_clinging]
         )
-        hold_s = self._settings.hold_back_s
+        hold_s = self._policy.hindsight.hold_s
         while self._held and (
             frame.time_s - self._held[0].time_s >= hold_s or len(self._held) * frame.luma.size > _MAX_HELD_PIXELS
         ):
@@ -105,7 +93,7 @@ class CarTracker:
     def _looks(self) -> int:
         """How many frames can be counted on to show a passing plate: at a low frame rate, only one or two."""
         is_low = self._period_s >= _SPARSE_S / 2
-        return math.ceil(_SPARSE_S / self._period_s) if is_low else self._settings.hits_to_promote
+        return math.ceil(_SPARSE_S / self._period_s) if is_low else self._policy.hits_to_promote
 
     def _step_to(self, frame: Frame) -> bool:
         """Whether a cut or a stall parts this frame from the last, and so ends every track."""
@@ -114,14 +102,13 @@ class CarTracker:
             self._steps_s.append(step_s)
         if len(self._steps_s) == len(self._held) == 1:  # only now is it known how many looks the first frame's cars get
             self._promote_proven(self._held[0], self._looks)
-        is_cut = bool(self._cuts and self._cuts.is_cut(frame.luma))
         self._time_s = frame.time_s
-        return is_cut or step_s > max(self._settings.known_ttl_s, 2 * self._period_s)
+        return self._eagerness.ends_tracks(frame) or step_s > max(self._settings.known_ttl_s, 2 * self._period_s)
 
     def _counts(self, frame: Frame, hit: Detection) -> bool:
         return (
             hit.confidence >= self._settings.hit_confidence
-            and hit.box.w >= _MIN_WIDTH
+            and hit.box.w >= self._target.min_width
             and not self._has_left(hit.box)
             and not self._is_ignored(frame, hit.box.scaled(1 / frame.pixel_aspect, 1))
         )
@@ -130,7 +117,7 @@ class CarTracker:
         return any(region.holds(box, *frame.size) for region in self._settings.ignore)
 
     def _has_left(self, box: Box) -> bool:
-        return box.clipped(*self._size).area <= (0 if self._settings.keep_unconfirmed else 0.5) * box.area
+        return box.clipped(*self._size).area <= self._eagerness.least_in_view * box.area
 
     @staticmethod
     def _match(frame: Frame, cars: list[Car], hits: list[Detection]) -> tuple[list[Car], list[Detection]]:
@@ -144,7 +131,7 @@ class CarTracker:
     def _look_for(self, frame: Frame, cars: list[Car]) -> None:
         """Check the cars' own places, which costs far less than a scan."""
         cars = [car for car in cars if car.needs_look]
-        looks = self._inspector.inspect(frame.square_luma, [car.box for car in cars])
+        looks = self._target.inspect(frame, [car.box for car in cars])
         hits = self._unclaimed(keep_best(hit for hit in looks if self._counts(frame, hit)), but=cars)
         missed, hits = self._match(frame, [car for car in cars if car.track_id], hits)
         missed_candidates, _ = self._match(frame, [car for car in cars if not car.track_id], hits)
@@ -156,33 +143,31 @@ class CarTracker:
         if not hits:
             return hits
         holders = [car.box for car in self.known + self.candidates if not car.misses and car not in but]
-
-        def is_held(hit: Box, box: Box) -> bool:
-            # Where all that may be a plate is wanted, a car on a small part of one does not stand for the whole.
-            return hit.overlap(box) >= 0.5 * (hit.area if self._settings.keep_unconfirmed else min(box.area, hit.area))
-
-        return [hit for hit in hits if not any(is_held(hit.box, box) for box in holders)]
+        return [hit for hit in hits if not any(self._eagerness.is_held(hit.box, box) for box in holders)]
 
     def _spawn(self, frame: Frame, hits: list[Detection]) -> None:
         new = self._unclaimed([hit for hit in hits if hit.confidence >= self._settings.least_new])
-        room = max(0, self._max_cars - len(self.known) - len(self.candidates))
-        self.has_overflowed |= len(new) > room
-        self.candidates += [Car(frame, hit, self._settings) for hit in new[:room]]
+        room = max(0, self._eagerness.max_cars - len(self.known) - len(self.candidates))
+        if len(new) > room:
+            self.overflowed_at = frame.index
+        self.candidates += [Car(frame, hit, self._policy) for hit in new[:room]]
 
     def _promote_proven(self, frame: Frame, looks: int) -> None:
         """Where the footage gives a plate fewer `looks` than are usually asked for, those must do."""
-        needed = min(looks, self._settings.hits_to_promote)
-        for car in [car for car in self.candidates if car.is_proven(needed) and car.box.w >= _MIN_NEW_WIDTH]:
+        needed = min(looks, self._policy.hits_to_promote)
+        for car in [
+            car for car in self.candidates if car.is_proven(needed) and car.box.w >= self._target.min_new_width
+        ]:
             self._promote(frame, car)
 
     def _promote(self, frame: Frame, car: Car) -> None:
         self.candidates.remove(car)
         former = (None if self._is_sparse else self._trace_back(car)) or self._recognise(frame, car)
-        if former and self._settings.keep_unconfirmed and _were_apart(former, car):
-            former = None  # one id has one box a frame, and neither place may go unreported
+        if former and not self._eagerness.may_share_id(were_apart=_were_apart(former, car)):
+            former = None
         if former:
             self._end([former])
-            former.sightings = {i: seen for i, seen in former.sightings.items() if i not in car.sightings}
+            former.marks = {i: seen for i, seen in former.marks.items() if i not in car.marks}
         car.track_id = former.track_id if former else next(self._ids)
         self.known.append(car)
 
@@ -191,24 +176,24 @@ class CarTracker:
         past = [frame for frame in reversed(self._held) if frame.index <= car.born]
         if len(past) < 2:
             return None
-        first = car.sightings[car.born]
-        ghost = Car(past[0], Detection(first.box, first.confidence), self._settings)
+        first = car.marks[car.born]
+        ghost = Car(past[0], Detection(first.box, first.confidence), self._policy)
         ghost.velocity = -car.velocity[0], -car.velocity[1]
         owner = None
         for frame in past[1:]:
-            ghost.advance(frame, self._patience)
+            ghost.advance(frame, self._eagerness.patience)
             owner = next((other for other in self.known if _was_at(other, frame.index, ghost.box)), None)
             if owner or ghost.is_lost or self._has_left(ghost.box):
-                ghost.sightings.pop(frame.index, None)
+                ghost.marks.pop(frame.index, None)
                 break
             if ghost.is_coasting:
                 continue
-            [look] = self._inspector.inspect(frame.square_luma, [ghost.box])
+            [look] = self._target.inspect(frame, [ghost.box])
             if self._counts(frame, look) and similarity(look.box, ghost.box):
                 ghost.hit(frame, look)
             else:
                 ghost.miss(frame)
-        car.sightings = ghost.sightings | car.sightings
+        car.marks = ghost.marks | car.marks
         return owner if owner and owner.misses and owner.last_hit < car.born else None
 
     def _recognise(self, frame: Frame, car: Car) -> Car | None:
@@ -230,31 +215,30 @@ class CarTracker:
         self._ended += cars
 
     def _release(self) -> FrameResult:
-        frame, settings = self._held.popleft(), self._settings
+        frame = self._held.popleft()
         plates, candidates = {}, []
         for car in self._ended + self.known + self.candidates:
-            if seen := car.sightings.pop(frame.index, None):
-                box = seen.box.scaled(1 / frame.pixel_aspect, 1).clipped(*frame.size)
-                # Without hindsight, a brief miss is more often a flicker than the end.
-                hopeful = not settings.hold_back_s and car.unseen_s < _LIVE_COAST_S
-                wanted = seen.confirmed or hopeful or settings.keep_unconfirmed
-                if not wanted or min(box.w, box.h) < 1 or self._is_ignored(frame, box):
+            if mark := car.marks.pop(frame.index, None):
+                box = mark.box.scaled(1 / frame.pixel_aspect, 1).clipped(*frame.size)
+                is_wanted = self._eagerness.reports(mark) or car.unseen_s < self._policy.hindsight.coast_s
+                if not is_wanted or min(box.w, box.h) < 1 or self._is_ignored(frame, box):
                     continue
                 if car.track_id:
-                    state = "detected" if seen.detected else "tracked"
-                    plates[car.track_id] = Plate(car.track_id, box, seen.confidence, state)  # type: ignore[arg-type]
+                    plates[car.track_id] = Plate(
+                        car.track_id, box, mark.confidence, "detected" if mark.state == "detected" else "tracked"
+                    )
                 else:
-                    candidates.append(Detection(box, seen.confidence))
-        self._ended = [car for car in self._ended if any(index > frame.index for index in car.sightings)]
+                    candidates.append(Detection(box, mark.confidence))
+        self._ended = [car for car in self._ended if any(index > frame.index for index in car.marks)]
         return FrameResult(frame, tuple(plates[track_id] for track_id in sorted(plates)), tuple(candidates))
 
 
 def _were_apart(former: Car, car: Car) -> bool:
     """Whether the car has been traced back to a frame in which the former one was seen somewhere else."""
-    shared = ((seen, car.sightings[index]) for index, seen in former.sightings.items() if index in car.sightings)
-    return any(seen.confirmed and not similarity(seen.box, other.box) for seen, other in shared)
+    shared = ((seen, car.marks[index]) for index, seen in former.marks.items() if index in car.marks)
+    return any(seen.state != UNCONFIRMED and not similarity(seen.box, other.box) for seen, other in shared)
 
 
 def _was_at(car: Car, index: int, box: Box) -> bool:
-    seen = car.sightings.get(index)
-    return bool(seen and seen.confirmed and similarity(seen.box, box) > 0.4)
+    seen = car.marks.get(index)
+    return bool(seen and seen.state != UNCONFIRMED and similarity(seen.box, box) > 0.4)

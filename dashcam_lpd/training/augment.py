@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Box, Image
-from ..preprocess import halved
+from ..vision.preprocess import halved
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..card.clips import find_sources
-from ..errors import UserError
-from ..images import IMAGE_SUFFIXES
-from ..progress import progress_bar
-from ..tables import SourceIndex, read_table
-from ..threads import map_on_threads
+from ..base.errors import UserError
+from ..base.progress import progress_bar
+from ..base.threads import map_on_threads
+from ..files.tables import SourceIndex, read_table
+from ..footage.sources import find_sources
+from ..photos.images import IMAGE_SUFFIXES
 from .label_formats import add_foreign_labels
 from .pictures import LabelledImage
 

@@ -16,9 +16,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..errors import Interrupted, UserError
-from ..files import whole_file
-from ..progress import progress_bar
+from ..base.errors import Interrupted, UserError
+from ..base.progress import progress_bar
+from ..files.writing import whole_file
 from .muon import Muon
 
 _CHECKPOINT_EVERY_S = 60

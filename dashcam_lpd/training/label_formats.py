@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..base.errors import UserError, needing_extra
 from ..core import Box
-from ..errors import UserError, needing_extra
-from ..tables import Row, SourceIndex, read_text
+from ..files.tables import SourceIndex, TableRow, read_text
 from .pictures import LabelledImage
 
 
@@ -23,7 +23,7 @@ def _yolo_boxes(path: Path, image: LabelledImage) -> Iterator[Box]:
     """Read here, not by a library, so that a bad line can be named."""
     for line, text in enumerate(read_text(path).splitlines(), 1):
         if cells := text.split():
-            row = Row(path, line, dict(zip(("class", *"xywh"), cells, strict=False)))
+            row = TableRow(path, line, dict(zip(("class", *"xywh"), cells, strict=False)))
             if len(cells) != 5:
                 raise row.error(f"{len(cells)} values, where YOLO has 5: class, centre x, centre y, width and height")
             if not all(0 <= value <= 1.001 for value in row.box()):
@@ -61,6 +61,6 @@ def add_foreign_labels(folder: Path, images: Sequence[LabelledImage]) -> None:
         index = SourceIndex([image.path.relative_to(folder) for image in near])
         for name, box in _library_boxes(path):
             try:
-                near[index.find(Row(path, 0, {"source": name}))].plates.append(box)
+                near[index.find(TableRow(path, 0, {"source": name}))].plates.append(box)
             except UserError:
                 raise UserError(f"{path}: not exactly one picture in {folder} is called {name!r}") from None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core import Box, Image
-from ..images import read_image
+from ..photos.images import read_image
 
 
 @dataclass

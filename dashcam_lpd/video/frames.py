@@ -10,9 +10,9 @@ import numpy as np
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from ..base.errors import UserError
+from ..base.limits import MAX_PIXELS, MAX_SIDE, check_size
 from ..core import Frame, Image
-from ..errors import UserError
-from ..limits import MAX_PIXELS, MAX_SIDE, check_size
 
 DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}  # with room for the decoder's own padding
 

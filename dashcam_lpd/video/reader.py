@@ -10,10 +10,10 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from ..base.errors import UserError
+from ..base.limits import check_size
+from ..base.threads import run_ahead, usable_cores
 from ..core import Frame
-from ..errors import UserError
-from ..limits import check_size
-from ..threads import run_ahead, usable_cores
 from .decoding import Decoder, frame_rate
 from .frames import DECODER_LIMITS, make_frame
 

@@ -10,9 +10,9 @@ import av
 import cv2
 from av.container import OutputContainer
 
+from ..base.errors import UserError
 from ..core import Frame
-from ..errors import UserError
-from ..files import whole_file
+from ..files.writing import whole_file
 from .audio import AudioCopy
 from .canvas import Canvas
 from .frames import plane_pixels, quarter_turns, turned

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core import Image
-from ...jit import compiled
-from ...modelfile import ModelFile
+from ...vision.jit import compiled
+from ...vision.modelfile import ModelFile
 from .channels import CODES, integrals
 
 Floats = NDArray[np.float32]

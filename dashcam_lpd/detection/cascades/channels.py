@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core import Image, Scene
-from ...jit import compiled
-from ...preprocess import blur
+from ...vision.jit import compiled
+from ...vision.preprocess import blur
 
 MARGIN = 2
 """How far beyond a window any channel looks."""

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ...core import Box, Image
-from ...preprocess import resample
+from ...vision.preprocess import resample
 
 
 def gradient_balance(luma: Image, box: Box) -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core import Box, Detection, Scene
-from ...modelfile import ModelFile, save_model
+from ...vision.modelfile import ModelFile, save_model
 from ..merging import cluster
 from .cascade import Cascade, Floats
 from .channels import MAP_PARAMETERS

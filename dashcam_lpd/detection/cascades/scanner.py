@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...base.threads import map_on_threads
 from ...core import Box, Image
-from ...preprocess import halved
-from ...threads import map_on_threads
+from ...vision.preprocess import halved
 from .cascade import Cascade, Floats, Ints
 from .methods import Method
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base.threads import map_on_threads, usable_cores
 from ...detection.cascades.cascade import Floats
-from ...jit import compiled
-from ...threads import map_on_threads, usable_cores
+from ...vision.jit import compiled
 
 _MAX_EXPONENT = 8.0  # mislabelled samples would otherwise take all the weight
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...base.threads import map_on_threads
 from ...detection.cascades.cascade import Floats
 from ...detection.cascades.detector import EVIDENCE, CascadeDetector
-from ...preprocess import preprocess
-from ...threads import map_on_threads
+from ...vision.preprocess import preprocess
 from ..pictures import LabelledImage
 
 _CHECK_MISS_RATE = 0.01

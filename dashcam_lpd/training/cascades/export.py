@@ -7,7 +7,7 @@ import numpy as np
 
 from ...detection.cascades.scanner import Scanner
 from ...detection.opencv_xml import PLATE_NODE
-from ...files import whole_file
+from ...files.writing import whole_file
 
 
 def _add(parent: ElementTree.Element, tag: str, *values: object) -> ElementTree.Element:

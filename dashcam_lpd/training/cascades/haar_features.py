@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...core import Image
 from ...detection.cascades.cascade import RECTANGLES, Floats, Ints, taps_of, window_norms
 from ...detection.cascades.channels import integrals
-from ...jit import compiled
+from ...vision.jit import compiled
 from ..augment import log_uniform
 
 BINS = 64

@@ -8,14 +8,14 @@ from random import Random
 
 import numpy as np
 
+from ...base.threads import map_on_threads
 from ...core import Image
 from ...detection.cascades.cascade import Floats, Ints
 from ...detection.cascades.channels import MARGIN
 from ...detection.cascades.methods import Channel
 from ...detection.cascades.scanner import SCALE_STEP, STRIDE, Scanner
 from ...detection.merging import overlaps
-from ...preprocess import preprocess
-from ...threads import map_on_threads
+from ...vision.preprocess import preprocess
 from ..augment import View, log_uniform
 from ..pictures import LabelledImage
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...core import Image
 from ...detection.cascades.cascade import Cascade, Floats
 from ...detection.cascades.channels import CODES
-from ...jit import compiled
+from ...vision.jit import compiled
 from .lookup import pixel_classifiers
 
 PROMOTION, DEMOTION, THRESHOLD = 1.005, 0.995, 200.0

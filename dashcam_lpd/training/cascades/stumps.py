@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...core import Image
 from ...detection.cascades.cascade import Floats, Weak
-from ...jit import compiled
+from ...vision.jit import compiled
 from .boosting import histograms, sample_weights
 from .haar_features import BINS, draw_features, measure
 

@@ -8,14 +8,14 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base.errors import UserError
+from ...base.progress import progress_bar
 from ...core import Box, Image
 from ...detection.cascades.cascade import Cascade, Floats, Weak
 from ...detection.cascades.channels import MAP_PARAMETERS
 from ...detection.cascades.detector import EVIDENCE, WINDOW_SIDES, CascadeDetector
 from ...detection.cascades.methods import METHODS, Method
 from ...detection.cascades.scanner import Scanner
-from ...errors import UserError
-from ...progress import progress_bar
 from ..pictures import LabelledImage
 from .calibration import calibrated
 from .feature_map import learn_feature_map

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from ...core import Box, Image
 from ...detection.conv import ANCHOR, STRIDE
-from ...preprocess import blur, equalisation_table
+from ...vision.preprocess import blur, equalisation_table
 from ..augment import log_uniform
 from ..fitting import Schedule, best_device, fit
 from ..pictures import LabelledImage

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ...base.progress import progress_bar
+from ...base.threads import map_on_threads
 from ...core import Box, Detection, Image, Scene
 from ...detection.conv import WINDOW, window_region
-from ...preprocess import preprocess, resample
-from ...progress import progress_bar
-from ...threads import map_on_threads
+from ...vision.preprocess import preprocess, resample
 from ..augment import log_uniform
 from ..fitting import Schedule, best_device, fit
 from ..pictures import LabelledImage

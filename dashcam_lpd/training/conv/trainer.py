@@ -8,8 +8,8 @@ import torch
 
 from ...core import Detection, Scene
 from ...detection.conv import WINDOW, ConvDetector, propose
-from ...modelfile import save_model
-from ...networks import Network
+from ...vision.modelfile import save_model
+from ...vision.networks import Network
 from ..dataset import digest
 from ..fitting import Schedule, checkpoint_folder, to_onnx
 from ..pictures import LabelledImage

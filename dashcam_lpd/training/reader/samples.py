@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core import Box, Image
-from ...preprocess import resample
 from ...reading.straighten import CROP, MARGIN, levelled
+from ...vision.preprocess import resample
 from ..augment import View, compressed, degrade, log_uniform, random_tone
 from ..lettering import SOLID, paint
 from ..pictures import LabelledImage

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import onnxruntime
 
+from ...base.errors import UserError
+from ...base.progress import progress_bar
 from ...core import Box, Image
-from ...errors import UserError
-from ...progress import progress_bar
 from ...reading.fusion import character_starts
 from ...reading.straighten import straighten
 from ...reading.text import bare

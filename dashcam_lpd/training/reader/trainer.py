@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...modelfile import save_model
 from ...reading.straighten import CROP
+from ...vision.modelfile import save_model
 from ..dataset import digest
 from ..fitting import Schedule, checkpoint_folder, to_onnx
 from ..pictures import LabelledImage

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageFont
 
+from ...base.errors import UserError
 from ...core import Image
-from ...errors import UserError
 from ...reading.text import ALPHABET
 
 Glyphs = dict[str, Image]

@@ -1,0 +1,1 @@
+"""The work of each command, with no parsing and no printing."""

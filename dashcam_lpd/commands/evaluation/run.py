@@ -1,0 +1,75 @@
+"""Running the product on labelled stills or clips, and scoring it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...base.errors import UserError
+from ...base.progress import progress_bar
+from ...base.threads import map_on_threads
+from ...card.analysis import ClipAnalysis
+from ...core import Plate
+from ...detection import load_detector
+from ...files.folders import OutputFolder
+from ...footage.sources import VIDEO_SUFFIXES, Source, find_sources
+from ...loop.recipe import Recipe
+from ...loop.stills import find_plates
+from ...photos.images import IMAGE_SUFFIXES, read_image, write_image
+from .identity import tracking_figures
+from .labels import Labels, read_csv_labels, read_mot_labels
+from .pictures import error_sheet, plot_curves
+from .scoring import Curve, Judged, judge
+
+
+def judge_data(
+    data: Path, labels_at: Path | None, recipe: Recipe, min_iou: float
+) -> tuple[list[Judged], list[Source], bool]:
+    """The judged pictures, their sources, and whether those are clips."""
+    sources = find_sources([data], VIDEO_SUFFIXES | IMAGE_SUFFIXES, "videos or images")
+    clips = [source for source in sources if source.path.suffix.lower() not in IMAGE_SUFFIXES]
+    sources, place = clips or sources, labels_at or (data if data.is_dir() else data.parent)
+    place = place / "labels.csv" if (place / "labels.csv").is_file() else place
+    if not clips or place.suffix.lower() in (".csv", ".tsv"):
+        labels = read_csv_labels(place / "labels.csv" if place.is_dir() else place, sources, bool(clips), data.is_dir())
+    else:
+        labels = read_mot_labels(place, sources)
+    if not any(label.required for some in labels.values() for label in some):
+        raise UserError(f"{place}: no plate is labelled in {data}, so there is nothing to score")
+    return judge(labels, _find(sources, labels, recipe, bool(clips)), min_iou), sources, bool(clips)
+
+
+def _find(
+    sources: Sequence[Source], labels: Labels, recipe: Recipe, are_clips: bool
+) -> dict[tuple[int, int], Sequence[Plate]]:
+    def in_still(source: Source) -> list[Sequence[Plate]]:
+        hits = find_plates(read_image(source.path), load_detector(recipe.detector), 0, recipe.settings.ignore)
+        return [[Plate(0, *hit, "detected") for hit in hits]]
+
+    def in_clip(source: Source) -> list[Sequence[Plate]]:
+        record = ClipAnalysis(source.path, recipe, joinable=False)()
+        if record.error:
+            raise UserError(record.error)
+        return [moment.plates for moment in record.moments]
+
+    with progress_bar("files/s") as bar:
+        results = map(in_clip, sources) if are_clips else map_on_threads(in_still, sources)
+        tracked = enumerate(bar.track(results, len(sources), description="evaluating"))
+        found = {(number, index): plates for number, frames in tracked for index, plates in enumerate(frames)}
+    if beyond := labels.keys() - found.keys():
+        number, index = min(beyond)
+        raise UserError(f"the labels reach frame {index} of {sources[number].path}, which is past its end")
+    return found
+
+
+def evaluate_data(
+    data: Path, labels_at: Path | None, recipe: Recipe, output: Path, min_iou: float, min_confidence: float
+) -> dict[str, float]:
+    """The figures. Stills are counted from `min_confidence` up, and clips by every row of every track."""
+    folder = OutputFolder(output)
+    pictures, sources, are_clips = judge_data(data, labels_at, recipe, min_iou)
+    curve, least = Curve.of(pictures), 0 if are_clips else min_confidence
+    precision, recall = curve.at(least)
+    figures = {"boxes": sum(len(p.labels) for p in pictures), "precision": precision, "recall": recall}
+    figures |= {"ap": curve.average_precision} | (tracking_figures(pictures, min_iou) if are_clips else {})
+    plot_curves(folder.claim("precision_recall.png"), {Path(recipe.detector).name: curve})
+    write_image(folder.claim("worst_errors.jpg"), error_sheet(pictures, sources, are_clips, least))
+    return figures

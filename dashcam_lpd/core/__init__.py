@@ -1,0 +1,20 @@
+"""The types that every stage shares."""
+
+from .detections import Detection, Detector, Inspector, Scene
+from .frames import Frame, Image
+from .geometry import Box
+from .tracks import FrameResult, Mark, Plate, Sink
+
+__all__ = [
+    "Box",
+    "Detection",
+    "Detector",
+    "Frame",
+    "FrameResult",
+    "Image",
+    "Inspector",
+    "Mark",
+    "Plate",
+    "Scene",
+    "Sink",
+]

@@ -1,0 +1,42 @@
+"""Pictures, and their place in a video."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import cv2
+from numpy.typing import NDArray
+
+Image = NDArray[Any]
+"""8-bit pixels: height × width for luma, height × width × 3 for BGR."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One upright picture of a video."""
+
+    index: int
+    time_s: float
+    luma: Image
+    bgr: Callable[[], Image]
+    """Converts to colour. Each call returns a new array."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height, as it is meant to be shown."""
+    captured_at: datetime | None = None
+    decoded: Any = None
+    """The decoder's own `av.VideoFrame`, which lets writers skip the round trip through BGR."""
+    after_cut: bool = False
+    """Whether it starts a new scene. The frame loop sets this, before anything scans or tracks the frame."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.luma.shape[1], self.luma.shape[0]
+
+    @cached_property
+    def square_luma(self) -> Image:
+        """The luma at display shape, which is what detectors and trackers see."""
+        if self.pixel_aspect == 1:
+            return self.luma
+        return cv2.resize(self.luma, (round(self.size[0] * self.pixel_aspect), self.size[1]))

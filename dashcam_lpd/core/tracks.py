@@ -1,0 +1,41 @@
+"""What tracking gives."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+from .detections import Detection
+from .frames import Frame
+from .geometry import Box
+
+
+class Mark(NamedTuple):
+    """Where a track is in one frame."""
+
+    box: Box
+    confidence: float
+    state: str
+    """How that is known, such as `detected`, `tracked` or `interpolated`."""
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A known car's plate in one frame."""
+
+    track_id: int
+    box: Box
+    confidence: float
+    state: Literal["detected", "tracked"]
+    text: str = ""
+    text_confidence: float = 0.0
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    frame: Frame
+    plates: tuple[Plate, ...]
+    candidates: tuple[Detection, ...] = ()
+    """Hits that had not earned an id."""
+
+
+class Sink(Protocol):
+    def write(self, result: FrameResult) -> None: ...

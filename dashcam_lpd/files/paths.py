@@ -1,0 +1,40 @@
+"""What a path stands for, and names to go beside it."""
+
+import errno
+import os
+from pathlib import Path
+
+STDOUT = Path("-")
+
+
+def refuse_loop(path: Path) -> None:
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise
+
+
+def real_path(path: Path) -> Path:
+    """`path` with its links followed. Unlike `resolve`, it meets a loop with the same OSError on every Python."""
+    refuse_loop(path)
+    return Path(os.path.realpath(path))
+
+
+def is_device(path: Path) -> bool:
+    """A pipe or device is written to directly; it must not be replaced."""
+    return path == STDOUT or (path.exists() and not path.is_file())
+
+
+def partial_path(path: Path) -> Path:
+    """Where `path` is written until it is whole."""
+    return Path(f"{path}.partial")
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or the first of name-2, name-3… that is free: for outputs that the user did not name."""
+    free, number = path, 1
+    while os.path.lexists(free):
+        number += 1
+        free = path.with_stem(f"{path.stem}-{number}")
+    return free

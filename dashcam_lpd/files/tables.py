@@ -1,0 +1,140 @@
+"""Reading CSV tables as people and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base.errors import UserError
+from ..core import Box
+
+MAX_BYTES = 2 << 30
+_TITLE_LINES = 50
+_NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$)")  # a formula, or a plate such as 0123 or 12E34
+_FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
+
+
+def as_cell(value: object) -> object:
+    """Text gets a mark if a spreadsheet would take it for a formula or a number. `TableRow.text` undoes it."""
+    return f"'{value}" if isinstance(value, str) and _NOT_TEXT.match(value) else value
+
+
+@dataclass(frozen=True)
+class TableRow:
+    path: Path
+    line: int
+    cells: dict[str, str]
+
+    def error(self, problem: str) -> UserError:
+        return UserError(f"{self.path}, line {self.line}: {problem}")
+
+    def text(self, column: str) -> str:
+        text = self.cells.get(column, "")
+        return text[1:] if text.startswith("'") and _NOT_TEXT.match(text) else text
+
+    def number(self, column: str, default: float | None = None) -> float:
+        text = self.cells.get(column, "").replace("−", "-")
+        if not text and default is not None:
+            return default
+        if re.fullmatch(r"-?[1-9],\d{3}", text) and column != "time_s":
+            raise self.error(f"{column} is {text!r}, whose comma may mark thousands or decimals; remove it")
+        # With both marks present, the first one groups thousands.
+        grouping = min(",", ".", key=text.find) if "," in text and "." in text else " "
+        try:
+            value = float(re.sub(r"\s", "", text.replace(grouping, "")).replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not abs(value) < 1e12:
+            raise self.error(f"{column} is {text!r}, which is not a usable number")
+        return value
+
+    def whole(self, column: str, default: int | None = None) -> int:
+        value = self.number(column, default)
+        if value < 0 or value != int(value):
+            raise self.error(f"{column} is {self.cells[column]!r}, which is not a whole number from 0 up")
+        return int(value)
+
+    def flag(self, column: str, default: bool) -> bool:
+        text = self.cells.get(column, "").lower()
+        if text and text not in _FLAGS:
+            raise self.error(f"{column} is {text!r}; write 1 or 0")
+        return _FLAGS.get(text, default)
+
+    def box(self) -> Box:
+        box = Box(*(self.number(column) for column in "xywh"))
+        if box.w <= 0 or box.h <= 0:
+            raise self.error("the box has no area: w and h must be above 0")
+        return box
+
+
+def read_text(path: Path) -> str:
+    if not path.is_file():
+        raise UserError(f"{path}: no such file")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: not UTF-8 text; in a spreadsheet, save it as 'CSV UTF-8'") from None
+
+
+def read_table(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+    """The rows under the first line that names all of `columns`, in any order, letter case and separator."""
+    lines = io.StringIO(read_text(path))
+    try:
+        header_line, delimiter, names = find_header(path, lines, columns)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            row = TableRow(path, header_line + reader.line_num, dict(zip(names, cells, strict=False)))
+            if any(cells[len(names) :]):
+                raise row.error(f"{len(cells)} values under {len(names)} column names")
+            if any(cells) and _column_names(cells) != names:
+                yield row
+    except csv.Error as error:
+        raise UserError(f"{path}: not a CSV table ({error})") from None
+
+
+def _column_names(cells: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+
+
+def find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and names."""
+    missing = list(columns)
+    for number, line in zip(range(1, _TITLE_LINES), lines, strict=False):
+        for delimiter in ",;\t|":
+            names = _column_names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+            missing = min(missing, [column for column in columns if column not in names], key=len)
+            if not missing:
+                if twice := [name for name in names if name and names.count(name) > 1]:
+                    raise UserError(f"{path}, line {number}: the column {twice[0]} appears twice")
+                return number, delimiter, names
+    raise UserError(f"{path}: no header row with the column{'s' * (len(missing) > 1)} {', '.join(missing)}")
+
+
+class SourceIndex:
+    """Finds the file that a row's `source` names: with or without its folders and suffix, in any letter case."""
+
+    def __init__(self, names: Sequence[Path]) -> None:
+        self._numbers: dict[str, set[int]] = {}
+        for number, name in enumerate(names):
+            for key in (name.as_posix(), name.name, name.stem):
+                self._numbers.setdefault(key.lower(), set()).add(number)
+
+    def _matches(self, row: TableRow) -> set[int]:
+        parts = row.text("source").replace("\\", "/").lower().split("/")
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        return next((self._numbers[ending] for ending in endings if ending in self._numbers), set())
+
+    def has(self, row: TableRow) -> bool:
+        return bool(self._matches(row))
+
+    def find(self, row: TableRow) -> int:
+        matches = self._matches(row)
+        if len(matches) != 1:
+            raise row.error(f"{len(matches) or 'no'} files are called {row.text('source')!r}")
+        return next(iter(matches))

@@ -1,0 +1,1 @@
+"""What the user's inputs hold: which files, from which camera, recorded when."""

@@ -1,0 +1,33 @@
+"""One kind of target, followed under one policy."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from ..core import Detection, Frame
+from ..detection.targets import Target
+from ..reading.reader import PlateReader
+from ..tracking.policy import Policy
+from ..tracking.tracker import CarTracker
+from .chronicle import Chronicle
+from .events import Update
+from .scanners import HitSource, InStepScanner
+from .schedule import RegularScans
+
+
+@dataclass(frozen=True)
+class Follower:
+    scanner: HitSource
+    tracker: CarTracker
+    chronicle: Chronicle
+
+    @classmethod
+    def of(cls, target: Target, policy: Policy, fps: float, reader: PlateReader | None = None) -> Self:
+        """With the usual parts, whose results depend on nothing but the frames."""
+        scanner = InStepScanner(target, policy, RegularScans(policy, fps))
+        return cls(scanner, CarTracker(target, policy), Chronicle(policy.settings, reader))
+
+    def track(self, frame: Frame, hits: list[Detection]) -> Update:
+        return self.chronicle.add(self.tracker.update(frame, hits))
+
+    def finish(self) -> Update:
+        return self.chronicle.finish(self.tracker.finish())

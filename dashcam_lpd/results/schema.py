@@ -1,0 +1,145 @@
+"""Every table that we write, and how its rows are read back.
+
+To add a column, add its line here. It goes last, as users' programs may take the others by position.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..core import Box, Detection, Mark, Plate
+from ..core.places import Place
+from ..files.tables import TableRow
+from ..reading.fusion import Reading
+from ..reading.text import bare
+from .columns import Column, Table, columns_of
+from .vehicles import Vehicle
+
+
+@dataclass(frozen=True)
+class TrackRow:
+    place: Place
+    plate: Plate
+
+
+@dataclass(frozen=True)
+class DetectionRow:
+    source: str
+    hit: Detection
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Covered:
+    frame: int
+    time_s: float
+    track_id: int
+    mark: Mark
+
+
+@dataclass(frozen=True)
+class BoxRow:
+    source: str
+    fingerprint: str
+    stream: int
+    covered: Covered | None
+    """None in the one row of a file with nothing to cover, which shows that it was looked at."""
+
+
+def _clock(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="milliseconds") if moment else None
+
+
+BOX = Table[Box](
+    Column("x", lambda box: round(box.x, 1)),
+    Column("y", lambda box: round(box.y, 1)),
+    Column("w", lambda box: round(box.w, 1)),
+    Column("h", lambda box: round(box.h, 1)),
+)
+_FRAME = Table[Place](
+    Column("source", lambda place: place.source),
+    Column("frame", lambda place: place.frame),
+    Column("time_s", lambda place: round(place.time_s, 4)),
+)
+_CAMERA = Table[Place](Column("camera", lambda place: place.camera or None))
+_CLOCK = Table[Place](Column("captured_at", lambda place: _clock(place.captured_at)))
+_CLOCK_ORIGIN = Table[Place](Column("captured_at_from", lambda place: place.captured_at_from or None))
+_MOMENT = Table[Place](*_FRAME, *_CLOCK)
+_TEXT = Table[Reading](
+    Column("text", lambda reading: reading.text or None, "read"),
+    Column("text_confidence", lambda reading: round(reading.confidence, 3) if reading.text else None, "read"),
+)
+
+TRACKS = Table[TrackRow](
+    *columns_of(lambda row: row.place, _FRAME),
+    Column("track_id", lambda row: row.plate.track_id),
+    *columns_of(lambda row: row.plate.box, BOX),
+    Column("confidence", lambda row: round(row.plate.confidence, 3)),
+    Column("state", lambda row: row.plate.state),
+    *columns_of(lambda row: row.place, _CAMERA),
+    *columns_of(lambda row: row.place, _CLOCK),
+    *columns_of(lambda row: Reading(row.plate.text, row.plate.text_confidence), _TEXT),
+    *columns_of(lambda row: row.place, _CLOCK_ORIGIN),
+)
+"""Of `track` and `live`."""
+
+SUMMARY = Table[Vehicle](
+    Column("track_id", lambda vehicle: vehicle.track_id),
+    *columns_of(lambda vehicle: vehicle.first, _CAMERA),
+    Column("duration_s", lambda vehicle: round(vehicle.duration_s, 3)),
+    Column("frames", lambda vehicle: vehicle.frames),
+    *columns_of(lambda vehicle: vehicle.first, _MOMENT, "first_"),
+    *columns_of(lambda vehicle: vehicle.last, _MOMENT, "last_"),
+    *columns_of(lambda vehicle: vehicle.best, _MOMENT, "best_"),
+    *columns_of(lambda vehicle: vehicle.portrait.box if vehicle.portrait else None, BOX),
+    *columns_of(lambda vehicle: vehicle.reading, _TEXT),
+    Column("plate_crop", lambda vehicle: vehicle.crops["plate"], "crops"),
+    Column("vehicle_crop", lambda vehicle: vehicle.crops["vehicle"], "crops"),
+    *columns_of(lambda vehicle: vehicle.first, _CLOCK_ORIGIN, "first_"),
+    *columns_of(lambda vehicle: vehicle.last, _CLOCK_ORIGIN, "last_"),
+    *columns_of(lambda vehicle: vehicle.best, _CLOCK_ORIGIN, "best_"),
+)
+"""Of `track --summary`."""
+
+DETECTIONS = Table[DetectionRow](
+    Column("source", lambda row: row.source),
+    *columns_of(lambda row: row.hit.box, BOX),
+    Column("confidence", lambda row: round(row.hit.confidence, 5)),
+    *columns_of(lambda row: row.reading, _TEXT),
+)
+"""Of `detect`."""
+
+_COVERED = Table[Covered](
+    Column("frame", lambda covered: covered.frame),
+    Column("time_s", lambda covered: round(covered.time_s, 4)),
+    Column("track_id", lambda covered: covered.track_id),
+    *columns_of(lambda covered: covered.mark.box, BOX),
+    Column("confidence", lambda covered: round(covered.mark.confidence, 3)),
+    Column("state", lambda covered: covered.mark.state),
+)
+BOXES = Table[BoxRow](
+    Column("source", lambda row: row.source),
+    *columns_of(lambda row: row.covered, _COVERED),
+    Column("fingerprint", lambda row: row.fingerprint),
+    Column("stream", lambda row: row.stream),
+)
+"""Of `redact --csv`."""
+
+BOX_COLUMNS = ("source", "frame", "track_id", *BOX.names)
+"""The least that a table of boxes in video must have to be read."""
+TRACK_COLUMNS = (*BOX_COLUMNS, "time_s")
+"""The least that a table of tracks must have."""
+
+
+def read_mark(row: TableRow) -> Mark:
+    return Mark(row.box(), row.number("confidence", 0), row.text("state").lower() or "added")
+
+
+def read_plate(row: TableRow) -> Plate:
+    """Without its text, which is the whole track's."""
+    is_tracked = row.text("state").lower() == "tracked"
+    return Plate(row.whole("track_id"), row.box(), row.number("confidence", 1), "tracked" if is_tracked else "detected")
+
+
+def read_reading(row: TableRow) -> Reading:
+    text = bare(row.text("text"))
+    return Reading(text, row.number("text_confidence", 1)) if text else Reading()

@@ -1,1 +1,0 @@
-"""Where results go: exports, annotated video and crops."""

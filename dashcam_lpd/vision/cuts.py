@@ -1,0 +1,81 @@
+"""Finding where one scene gives way to another, from the frames alone.
+
+Thumbnails are reduced to their local pattern of light and dark, which exposure does not change, and compared block by
+block. The median block decides, so a wiper, a glare or a passing lorry is outvoted.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..core import Image
+
+_SIZE = (64, 36)
+_BLOCKS = (8, 6)
+_TEXTURED = 0.25  # a block's mean squared pattern; a detailed one has about 1
+_MIN_BLOCKS = 5
+_MAX_SHAKE = 6  # thumbnail pixels
+_ALIKE = 0.8
+_UNRELATED = 0.3
+_DROP = 0.4
+
+
+class _Glance(NamedTuple):
+    pattern: Image
+    is_exposed: Image
+    """For each block, whether it is neither black nor burnt out."""
+
+
+def _by_block(values: Image) -> Image:
+    return cv2.resize(values, _BLOCKS, interpolation=cv2.INTER_AREA)
+
+
+def _glance(luma: Image) -> _Glance:
+    samples = cv2.resize(luma, (2 * _SIZE[0], 2 * _SIZE[1]), interpolation=cv2.INTER_NEAREST)
+    small = cv2.GaussianBlur(cv2.resize(samples, _SIZE, interpolation=cv2.INTER_AREA).astype(np.float32), (3, 3), 0)
+    detail, brightness = small - cv2.blur(small, (7, 7)), _by_block(small)
+    return _Glance(detail / (cv2.blur(np.abs(detail), (9, 9)) + 1.5), (brightness > 18) & (brightness < 230))
+
+
+def _correlation(a: Image, b: Image, is_exposed: Image) -> float | None:
+    power_a, power_b = _by_block(a * a), _by_block(b * b)
+    counts = is_exposed & (np.maximum(power_a, power_b) > _TEXTURED)
+    scores = np.sort((_by_block(a * b) / np.sqrt(power_a * power_b + 1e-3))[counts])
+    return float(scores[len(scores) // 2]) if len(scores) >= _MIN_BLOCKS else None
+
+
+def _likeness(before: _Glance, now: _Glance) -> float | None:
+    """From -1 to 1, allowing for a shaken camera. None if they show too little to tell."""
+    is_exposed = before.is_exposed & now.is_exposed
+    likeness = _correlation(before.pattern, now.pattern, is_exposed)
+    if likeness is None or likeness >= _ALIKE:
+        return likeness
+    inner = before.pattern[_MAX_SHAKE:-_MAX_SHAKE, _MAX_SHAKE:-_MAX_SHAKE]
+    x, y = cv2.minMaxLoc(cv2.matchTemplate(now.pattern, inner, cv2.TM_CCORR))[3]
+    moved = np.roll(before.pattern, (y - _MAX_SHAKE, x - _MAX_SHAKE), (0, 1))
+    return max(likeness, _correlation(moved, now.pattern, is_exposed) or 0.0)
+
+
+class CutDetector:
+    """Takes a video's frames in order."""
+
+    def __init__(self) -> None:
+        self._last: _Glance | None = None
+        self._recent: deque[float] = deque(maxlen=4)
+
+    def is_cut(self, luma: Image) -> bool:
+        """Whether this frame starts a new scene: it is unlike the last, or far less like it than has been usual."""
+        now = _glance(luma)
+        if np.count_nonzero(now.is_exposed & (_by_block(now.pattern**2) > _TEXTURED)) < _MIN_BLOCKS:
+            return False  # a blank frame or a flash, so the frames on either side of it are compared
+        before, self._last = self._last, now
+        likeness = _likeness(before, now) if before else None
+        if likeness is None:
+            return False
+        if likeness < max(_UNRELATED, min(self._recent, default=0.0) - _DROP):
+            self._recent.clear()  # or the start of fast motion would make every later frame a cut
+            return True
+        self._recent.append(likeness)
+        return False

@@ -1,0 +1,1 @@
+"""The window of `live` and of `track --show`."""
