@@ -5,12 +5,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .api import PlateTracker, detect_plates, track_video
+    from .api import PlateTracker, detect_plates, read_plates, track_video
     from .base.errors import UserError
-    from .core import Box, Detection, Detector, FrameResult, Plate, Scene
+    from .core import Box, Detection, Detector, FrameResult, Guess, Plate, Scene
     from .core.regions import Region
     from .core.settings import Settings
     from .detection import load_detector
+    from .reading.fusion import Reading
     from .reading.reader import PlateReader
 
 # ONNX Runtime reports to its makers unless this is set before it loads. Every worker imports this package first.
@@ -22,22 +23,25 @@ __all__ = [
     "Detection",
     "Detector",
     "FrameResult",
+    "Guess",
     "Plate",
     "PlateReader",
     "PlateTracker",
+    "Reading",
     "Region",
     "Scene",
     "Settings",
     "UserError",
     "detect_plates",
     "load_detector",
+    "read_plates",
     "track_video",
 ]
 
 
 def __getattr__(name: str) -> object:
     """Names load on first use, so that the command line's help does not wait for OpenCV."""
-    for module in ("api", "core", "core.regions") if name in __all__ else ():
+    for module in ("api", "core", "core.regions", "reading.fusion") if name in __all__ else ():
         if hasattr(source := import_module(f".{module}", __name__), name):
             return getattr(source, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

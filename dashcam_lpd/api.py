@@ -4,18 +4,21 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 
 from .base.errors import UserError
-from .core import Detection, Detector, FrameResult, Image
+from .core import Detection, Detector, FrameResult, Image, Plate
 from .core.settings import Settings, check_number
 from .detection import load_detector
 from .detection.targets import plate_target
+from .loop.events import Update
 from .loop.follower import Follower
 from .loop.frame_loop import FrameLoop
 from .loop.stills import find_plates
-from .reading.reader import PlateReader
+from .reading.fusion import Reading
+from .reading.reader import PlateReader, shipped_reader
 from .tracking.policy import Policy
 from .video.frames import frame_from_array
 from .video.reader import VideoFile
@@ -32,8 +35,12 @@ def track_video(
     target, policy = plate_target(detector or load_detector()), Policy.for_recordings(settings or Settings())
     with VideoFile(Path(path)) as video:
         with closing(FrameLoop(Follower.of(target, policy, video.fps, reader)).run(video.frames())) as updates:
+            held: list[FrameResult] = []  # the tracks that are open at the end of the video go with its last frame
             for [update] in updates:
-                yield from update.results
+                held += update.results
+                yield from held[:-1]
+                held = [_with_endings(last, update) for last in held[-1:]]
+            yield from held
         for note in video.notes:
             warnings.warn(f"{path}: {note}", stacklevel=2)
 
@@ -41,6 +48,14 @@ def track_video(
 def detect_plates(picture: Image, min_confidence: float = 0.5, *, detector: Detector | None = None) -> list[Detection]:
     """The plates in one BGR or grey picture, best first."""
     return find_plates(picture, detector or load_detector(), check_number("min_confidence", min_confidence, 0, 1))
+
+
+def read_plates(
+    picture: Image, min_confidence: float = 0.5, *, detector: Detector | None = None, reader: PlateReader | None = None
+) -> list[tuple[Detection, Reading]]:
+    """The plates in one BGR or grey picture, best first, each with what it says."""
+    reader = reader or shipped_reader()
+    return [(hit, reader.read_hit(picture, hit)) for hit in detect_plates(picture, min_confidence, detector=detector)]
 
 
 class PlateTracker:
@@ -69,4 +84,17 @@ class PlateTracker:
             raise UserError(f"time_s must keep rising, but {time_s} follows {self._time_s}")
         [update] = self._loop.step(frame_from_array(picture, self._index, time_s))
         self._index, self._time_s = self._index + 1, time_s
-        return update.results[0]
+        return _with_endings(update.results[0], update)
+
+    def finish(self) -> tuple[Plate, ...]:
+        """End every track. Gives the last plate of each, with its final reading."""
+        [update] = self._loop.finish()
+        return _endings(update)
+
+
+def _endings(update: Update) -> tuple[Plate, ...]:
+    return tuple(event.reading.written_on(event.plate) for event in update.ended)
+
+
+def _with_endings(result: FrameResult, update: Update) -> FrameResult:
+    return replace(result, ended=result.ended + _endings(update))

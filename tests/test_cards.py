@@ -289,6 +289,7 @@ def test_each_plate_has_a_summary_row_and_crops_from_its_best_frame(lpd, clip):
         assert box_of(plate) == box_of(rows[plate["best_frame"], plate["track_id"]])
         assert cv2.imread(plate["plate_crop"]).shape[1] == pytest.approx(1.2 * float(plate["w"]), abs=2.5)
         assert cv2.imread(plate["vehicle_crop"]).shape[1] > 3 * float(plate["w"])
+        assert cv2.imread(plate["stacked_crop"]).shape[1] > 3 * float(plate["w"])
 
 
 def test_a_users_file_in_an_output_folder_is_not_replaced(lpd, refused, clip):

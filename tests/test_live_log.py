@@ -35,7 +35,7 @@ def test_a_restart_continues_the_log_and_keeps_the_recording(lpd, clip):
     first, recording = rows_of(LOG), Path("gate.mp4").read_bytes()
     said = lpd(*command, "--read").err
     rows = rows_of(LOG)
-    assert rows[: len(first)] == [row | {"text": "", "text_confidence": ""} for row in first]
+    assert rows[: len(first)] == [row | {"text": "", "text_confidence": "", "candidates": ""} for row in first]
     assert (ids_of(first), ids_of(rows[len(first) :])) == ({"1", "2"}, {"3", "4"})
     assert {row["captured_at_from"] for row in rows} == {"computer"}
     assert "EN853KV" in {row["text"] for row in rows}

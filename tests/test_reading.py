@@ -1,73 +1,27 @@
-from dataclasses import replace
+import json
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from helpers import SAMPLES, box_of, ffmpeg, rows_of, shared_data
-from hypothesis import given
-from hypothesis import strategies as st
+from helpers import SAMPLES, ffmpeg, rows_of, shared_data
 
-from dashcam_lpd import Box, FrameResult, Plate, PlateReader, UserError, detect_plates
-from dashcam_lpd.core import Frame
-from dashcam_lpd.reading.fusion import Look, decode, fuse
-from dashcam_lpd.reading.reader import TrackReader
-from dashcam_lpd.reading.straighten import straighten
-from dashcam_lpd.reading.text import ALPHABET, Pattern, bare, folded, searcher
-
-
-def look(text, whole=1.0, **doubts):
-    """A sure look, but for places such as at2=("B", 0.6), where another letter takes that share."""
-    characters = np.eye(len(ALPHABET), dtype=np.float32)[[ALPHABET.index(letter) for letter in text]]
-    for place, (letter, share) in doubts.items():
-        characters[int(place[2:])] *= 1 - share
-        characters[int(place[2:]), ALPHABET.index(letter)] = share
-    return Look(characters, whole)
-
-
-@given(st.text(ALPHABET, min_size=3, max_size=10))
-def test_ctc_steps_decode_to_their_text(text):
-    steps = [step for letter in text for step in (0, ALPHABET.index(letter) + 1, ALPHABET.index(letter) + 1)]
-    assert fuse([decode(20 * np.eye(37, dtype=np.float32)[steps])]) == (text, pytest.approx(1, abs=1e-3))
-
-
-def test_fusion_is_right_where_every_single_look_is_wrong():
-    looks = [look("AB12CD", at0=("4", 0.55)), look("AB12CD", at2=("7", 0.55)), look("AB12CD", at4=("G", 0.55))]
-    assert [fuse([one], min_confidence=0).text for one in looks] == ["4B12CD", "AB72CD", "AB12GD"]
-    assert fuse([*looks, look("AB12C", whole=0.1, at1=("8", 0.8), at2=("7", 0.5))]).text == "AB12CD"
-
-
-def test_a_near_look_outweighs_several_distant_ones():
-    distant = replace(look("A8123", at1=("B", 0.2)), detail=0.15)
-    assert fuse([distant] * 3 + [look("AB123")]).text == "AB123"
-
-
-def test_doubt_between_0_and_o_does_not_cost_a_reading():
-    assert fuse([look("AB0123"), look("ABO123"), look("AB0123", at2=("O", 0.4))]).text == "AB0123"
-
-
-def test_looks_that_disagree_give_no_text():
-    assert fuse([look("AB123"), look("A8123"), look("AR123")]).text == ""
-    assert fuse([]).text == fuse([decode(np.zeros((64, 37), np.float32))]).text == ""
-
-
-def test_a_pattern_settles_a_doubt_but_does_not_force_a_reading():
-    doubtful = [look("AB123", at1=("8", 0.7))]
-    assert fuse(doubtful, Pattern.parse("999, aa-999")).text == "AB123"
-    assert fuse(doubtful, Pattern.parse("A9999")).text == "A8123"
-    assert fuse(doubtful, Pattern.parse("AAAAA")).text == fuse(doubtful, Pattern.parse("????")).text == ""
-
-
-@pytest.mark.parametrize(
-    ("query", "found"), [("bo 81-i", True), ("8O8", True), ("B?8*1", True), ("*", True), ("B?0", False), ("X", False)]
+from dashcam_lpd import (
+    Box,
+    FrameResult,
+    Plate,
+    PlateReader,
+    PlateTracker,
+    Reading,
+    UserError,
+    detect_plates,
+    read_plates,
+    track_video,
 )
-def test_search_forgives_look_alikes_and_takes_wildcards(query, found):
-    assert bool(searcher(query).match(folded("B0B11"))) == found
-
-
-@pytest.mark.parametrize("query", ["", " - ", "АВ12"])
-def test_a_search_that_cannot_match_is_refused(query):
-    with pytest.raises(UserError, match="cannot search"):
-        searcher(query)
+from dashcam_lpd.core import Frame
+from dashcam_lpd.reading.outline import Outline
+from dashcam_lpd.reading.straighten import straighten
+from dashcam_lpd.reading.tracks import TrackReader
 
 
 @pytest.mark.parametrize("rise", [-14, 0, 10])
@@ -78,7 +32,7 @@ def test_a_tilted_row_is_levelled(rise):
         picture[top : top + 20, x : x + 4] = 0
     rows = [
         np.nonzero(half < 100)[0].mean()
-        for half in np.hsplit(straighten(picture, Box.around(100, 60, 120, 28 + abs(rise))), 2)
+        for half in np.hsplit(straighten(picture, Outline.of(Box.around(100, 60, 120, 28 + abs(rise)))), 2)
     ]
     assert rows[0] == pytest.approx(rows[1], abs=1.5)
 
@@ -90,17 +44,94 @@ def test_one_and_two_row_plates_are_read_in_a_still(lpd, still):
     )
 
 
-def test_at_least_93_percent_of_real_plates_are_read_exactly(lpd):
-    folder = shared_data("dev_stills")
-    labels = {str(folder / row["source"]): row for row in rows_of(folder / "labels.csv") if row["text"]}
-    lpd("detect", *labels, "--read", "--csv", "out.csv")
-    right = {
-        row["source"]
-        for row in rows_of("out.csv")
-        if box_of(row).iou(box_of(labels[row["source"]])) >= 0.4
-        and bare(row["text"]).replace("O", "0") == bare(labels[row["source"]]["text"]).replace("O", "0")
-    }
-    assert len(right) >= 0.93 * len(labels)
+def test_real_plates_are_read_at_the_first_guess_and_seldom_wrongly(lpd):
+    figures = json.loads(lpd("evaluate", shared_data("dev_stills"), "--read", "--json", "--output", "out").out)
+    assert figures["first_right"] >= 0.93
+    assert figures["sure_wrong"] <= 0.02
+
+
+@pytest.fixture(scope="module")
+def plate(still):
+    """The still's widest plate: the grey picture, its box and its text."""
+    luma = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE)
+    hit, reading = max(read_plates(luma), key=lambda pair: pair[0].box.w)
+    assert reading.text in ("MC264TA", "PL367425", "RJ917XN")
+    return luma, hit.box, reading.text
+
+
+def turned(luma, box, angle, mirror=False):
+    """A picture with the plate in its middle at this angle, its box, and its corners as a detector gives them."""
+    linear = cv2.getRotationMatrix2D((0, 0), angle, 1)[:, :2] * (-1 if mirror else 1, 1)
+    picture = cv2.warpAffine(luma, np.column_stack([linear, 200 - linear @ (box.cx, box.cy)]), (400, 400))
+    halves = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (box.w / 2, box.h / 2)
+    corners = 200 + halves @ cv2.getRotationMatrix2D((0, 0), (angle + 90) % 180 - 90, 1)[:, :2].T
+    return picture, Box(*corners.min(0), *np.ptp(corners, axis=0)), corners
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("angle", [0, 35, -48, 90, 180, 270])
+def test_a_plate_is_read_at_any_angle_and_in_a_mirror(plate, angle, mirror):
+    luma, box, text = plate
+    assert PlateReader().read(*turned(luma, box, angle, mirror)).text == text
+
+
+@pytest.mark.parametrize("angle", [25, -40, 90, 270])
+def test_a_box_alone_is_enough_for_a_first_guess_at_a_turned_plate(plate, angle):
+    luma, box, text = plate
+    assert PlateReader().read(*turned(luma, box, angle)[:2]).candidates[0].text == text
+
+
+def test_a_picture_that_is_only_the_plate_is_read(plate):
+    luma, box, text = plate
+    crop = cv2.resize(luma[box.slices(*luma.shape[::-1])], None, fx=3, fy=3)
+    assert PlateReader().read(crop, Box(0, 0, *crop.shape[::-1])).text == text
+
+
+def test_frames_that_are_each_too_noisy_are_read_together(plate):
+    luma, box, text = plate
+    reader, rng = PlateReader(), np.random.default_rng(0)
+    small = cv2.resize(luma, None, fx=55 / box.w, fy=55 / box.w, interpolation=cv2.INTER_AREA)
+    box = box.scaled(55 / box.w, 55 / box.w)
+    looks = [((small + rng.normal(0, 34, small.shape)).clip(0, 255).astype(np.uint8), box) for _ in range(24)]
+    assert np.mean([reader.read(*look).text == text for look in looks]) < 0.5
+    assert reader.read_track(iter(looks)).candidates[0].text == text
+    assert reader.read_track([]) == Reading()
+
+
+def followed(frames):
+    """One track's text in each of the frames, given as picture and box; and its final reading."""
+    texts = TrackReader(PlateReader())
+    results = (
+        FrameResult(Frame(index, index / 10, luma, None), (Plate(1, box, 1.0, "detected"),))
+        for index, (luma, box) in enumerate(frames)
+    )
+    return [texts.annotate(result).plates[0].text for result in results], texts.end(1)
+
+
+def test_a_plate_that_is_entering_the_picture_has_no_text_until_it_is_whole(plate):
+    luma, box, text = plate
+    lefts = np.linspace(box.x + 0.6 * box.w, box.x - 30, 20).astype(int)
+    frames = [(luma[:, left:], box.moved(-left, 0).clipped(*luma.shape[::-1])) for left in lefts]
+    shown, final = followed(frames)
+    assert {own for own, left in zip(shown, lefts, strict=True) if left > box.x} == {""}
+    assert shown[-1] == final.text == text
+    _, partial = followed(frames[7:10])
+    assert partial.candidates
+    assert not partial.text
+
+
+def test_a_shown_text_does_not_flicker_as_the_plate_blurs(plate):
+    luma, box, text = plate
+    shown, _ = followed([(cv2.GaussianBlur(luma, (0, 0), 0.1 + index % 7), box) for index in range(40)])
+    assert set(shown[shown.index(text) :]) == {text}
+
+
+@pytest.mark.parametrize(
+    "looks", [[None], [(np.zeros((90, 90), np.uint8),)], [(np.zeros((90, 90), np.uint8), (1, 1, 50, 20), [1, 2])]]
+)
+def test_wrong_looks_are_explained(looks):
+    with pytest.raises(UserError, match="must be"):
+        PlateReader().read_track(looks)
 
 
 def test_a_crowd_shares_a_fixed_rate_of_looks_and_every_plate_is_still_read(still):
@@ -113,7 +144,7 @@ def test_a_crowd_shares_a_fixed_rate_of_looks_and_every_plate_is_still_read(stil
 
     luma, reader = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE), Counting()
     box = max((hit.box for hit in detect_plates(luma)), key=lambda box: box.w)
-    texts, plates = TrackReader(reader, 3), tuple(Plate(number, box, 1.0, "detected") for number in range(50))
+    texts, plates = TrackReader(reader), tuple(Plate(number, box, 1.0, "detected") for number in range(50))
     for index in range(90):
         result = texts.annotate(FrameResult(Frame(index, index / 30, luma, None), plates, ()))
     assert 80 <= reader.looks <= 100
@@ -125,6 +156,36 @@ def test_every_row_of_a_track_has_its_final_text(lpd):
     texts = {(row["track_id"], row["text"]) for row in rows_of("out.csv")}
     assert texts == {(row["track_id"], row["text"]) for row in rows_of("summary.csv")}
     assert sorted(text for _, text in texts) == ["MC264TA", "PL367425", "RJ917XN"]
+    for row in rows_of("out.csv") + rows_of("summary.csv"):
+        assert row["candidates"].split()[0] == f"{row['text']}:{float(row['text_confidence']):.3f}"
+
+
+def test_the_api_gives_the_final_readings_of_the_command(lpd, clip):
+    lpd("track", clip, "--read", "--format", "jsonl", "--csv", "out.jsonl")
+    rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    results = list(track_video(clip, reader=PlateReader()))
+    final = {plate.track_id: plate.candidates for result in results for plate in result.ended}
+    listed = {number: " ".join(f"{text}:{share:.3f}" for text, share in own) for number, own in final.items()}
+    assert listed == {row["track_id"]: row["candidates"] or "" for row in rows}
+    tracker = PlateTracker(reader=PlateReader())
+    ended = [plate for result in results for plate in tracker.update(result.frame.luma).ended]
+    assert "EN853KV" in {plate.text for plate in (*ended, *tracker.finish())}
+
+
+def test_evaluate_scores_the_text(lpd, refused, plate):
+    luma, box, text = plate
+    Path("data").mkdir()
+    for name in "abc":
+        cv2.imwrite(f"data/{name}.png", luma)
+    place = ",".join(map(str, box))
+    Path("data/labels.csv").write_text(f"source,x,y,w,h\na,{place}\n")
+    refused("no label has a text", "evaluate", "data", "--read")
+    rows = f"a,{place},{text[:2].lower()}-{text[2:]}\nb,{place},XX999\nc,{place},\nc,1,1,60,20,MISSED\n"
+    Path("data/labels.csv").write_text(f"source,x,y,w,h,text\n{rows}")
+    figures = json.loads(lpd("evaluate", "data", "--read", "--json", "--output", "out").out)
+    shares = [figures[name] for name in ("first_right", "among_candidates", "sure_right", "sure_wrong")]
+    assert (figures["texts"], shares) == (3, [0.333] * 4)
+    assert cv2.imread("out/calibration.png").std() > 0
 
 
 @pytest.mark.parametrize("spoil", ["scale=224:126", "gblur=sigma=3.5"])

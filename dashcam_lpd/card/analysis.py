@@ -59,7 +59,9 @@ class ClipAnalysis:
                 for [update] in updates:
                     if picker:
                         picker.see(update)
-                    record.readings |= {end.plate.track_id: end.reading for end in update.ended if end.reading.text}
+                    record.readings |= {
+                        end.plate.track_id: end.reading for end in update.ended if end.reading.candidates
+                    }
                     for result in update.results:
                         frame = result.frame
                         record.frames += 1

@@ -17,7 +17,7 @@ from ..results.schema import SUMMARY, TRACKS, TrackRow
 from ..results.vehicles import Vehicle
 from ..video.writer import FORMATS, container_format
 
-CROP_KINDS = ("plate", "vehicle")
+CROP_KINDS = ("plate", "vehicle", "stacked")
 _CARD_FOLDERS = ("DCIM", "BlackVue", "TeslaCam", "cont_rec", "Normal")
 
 

@@ -4,7 +4,7 @@ import base64
 from dataclasses import astuple, dataclass, field
 from typing import Any, NamedTuple
 
-from ..core import Box, FrameResult, Plate
+from ..core import Box, FrameResult, Guess, Plate
 from ..reading.fusion import Reading
 from ..results.portraits import Portrait
 
@@ -37,7 +37,7 @@ class ClipRecord:
                 for m in self.moments
             ],
             "frames": self.frames,
-            "readings": list(self.readings.items()),
+            "readings": [(track_id, astuple(reading)) for track_id, reading in self.readings.items()],
             "portraits": [
                 [track_id, *astuple(portrait)[:-1], {kind: _text(jpeg) for kind, jpeg in portrait.pictures.items()}]
                 for track_id, portrait in self.portraits.items()
@@ -55,7 +55,10 @@ class ClipRecord:
             i: Portrait(frame, time_s, Box(*box), (w, h), quality, {kind: _data(text) for kind, text in jpegs.items()})
             for i, frame, time_s, box, (w, h), quality, jpegs in stored["portraits"]
         }
-        readings = {track_id: Reading(*reading) for track_id, reading in stored["readings"]}
+        readings = {
+            track_id: Reading(text, confidence, tuple(Guess(*guess) for guess in guesses))
+            for track_id, (text, confidence, guesses) in stored["readings"]
+        }
         return cls(moments, stored["frames"], readings, portraits, stored["notes"])
 
 

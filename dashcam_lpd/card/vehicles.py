@@ -32,7 +32,7 @@ class Vehicles:
                 portrait, reading = record.portraits.get(own_id), record.readings.get(own_id, Reading())
                 if portrait and (not vehicle.portrait or portrait.quality > vehicle.portrait.quality):
                     vehicle.best, vehicle.portrait = clip.place(portrait.frame, portrait.time_s), portrait
-                vehicle.reading = max(vehicle.reading, reading, key=lambda reading: reading.confidence)
+                vehicle.reading = vehicle.reading.or_better(reading)
         return self.close(keep=open_ids)
 
     def close(self, keep: Collection[int] = ()) -> list[Vehicle]:

@@ -32,11 +32,16 @@ def evaluate(
     every: shared.Every = None,
     min_confidence: shared.MinConfidence = None,
     ignore: shared.Ignore = None,
+    read: Annotated[bool, typer.Option("--read", help="Also score the text against the labels' text column.")] = False,
+    pattern: shared.PatternText = None,
+    reader: shared.ReaderModel = None,
     as_json: AsJson = False,
     config: shared.Config = None,
 ) -> None:
     """Score the product on your own labelled stills or clips."""
-    recipe = shared.make_recipe(detector, every=every, min_confidence=min_confidence, ignore=ignore)
+    recipe = shared.make_recipe(
+        detector, every=every, min_confidence=min_confidence, ignore=ignore, read=read, pattern=pattern, reader=reader
+    )
     from ..card.outputs import default_output
 
     with needing_extra("evaluate", "evaluate"):
@@ -44,7 +49,7 @@ def evaluate(
 
     output = output or default_output([data], "evaluation")
     _show(evaluate_data(data, labels, recipe, output, iou, 0.5 if min_confidence is None else min_confidence), as_json)
-    say(f"The precision-recall plot and the worst errors are in {output}")
+    say(f"The plots and the worst errors are in {output}")
 
 
 def bench(

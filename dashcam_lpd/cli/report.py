@@ -14,7 +14,7 @@ def report(
     inputs: Annotated[list[Path], typer.Argument(help="Recordings or folders, or the CSV of a finished run.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder for the page.")] = None,
     find: Annotated[
-        str | None, typer.Option(help="List the sightings of this text. It forgives look-alikes, and takes ? and *.")
+        str | None, typer.Option(help="List the vehicles that fit this text, best first. It takes ? and *.")
     ] = None,
     pattern: shared.PatternText = None,
     reader: shared.ReaderModel = None,
@@ -42,14 +42,17 @@ def report(
     )
     from ..batch.workers import Workers
     from ..commands.report.run import gather
-    from ..reading.text import folded, searcher
+    from ..reading.search import parse_query, search
 
-    wanted = searcher(find) if find is not None else None
+    wanted = parse_query(find) if find is not None else None
     sightings, outcome = gather(inputs, recipe, output, Workers(jobs, scheduler))
-    summary = f"{counted(len(sightings), 'vehicle')}, {sum(bool(seen.text) for seen in sightings):,} read"
+    readings = [seen.reading for seen in sightings]
+    summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
     if wanted:
-        matches = [seen for seen in sightings if seen.text and wanted.match(folded(seen.text))]
-        for seen in matches:
-            typer.echo(printable(seen.describe()))
+        matches = search(wanted, readings)
+        typer.echo("".join(printable(sightings[match.number].describe(match)) + "\n" for match in matches), nl=False)
         summary += f", {len(matches):,} matching {find!r}"
+        if not any(match.certain for match in matches):
+            unread = sum(not reading.candidates for reading in readings)
+            summary += f"; {counted(unread, 'plate')} could not be read at all"
     conclude(outcome, summary + wrote([output and output / "index.html"]))

@@ -73,7 +73,7 @@ def track(
             outputs,
             Workers(jobs, scheduler),
             window,
-            portraits=("plate", "vehicle") if crops else () if summary else None,
+            portraits=("plate", "vehicle", "stacked") if crops else () if summary else None,
         )()
     found = (
         f"{counted(outcome.plates, 'plate')} in {counted(outcome.frames, 'frame')} of {counted(outcome.files, 'clip')}"

@@ -28,7 +28,7 @@ def _rows(source: Source, recipe: Recipe, min_confidence: float) -> tuple[list[D
         return error
     reader, luma = recipe.reader(), to_luma(picture)
     hits = find_plates(picture, load_detector(recipe.detector), min_confidence, recipe.settings.ignore)
-    rows = [DetectionRow(str(source.path), hit, reader.read(luma, hit.box) if reader else Reading()) for hit in hits]
+    rows = [DetectionRow(str(source.path), hit, reader.read_hit(luma, hit) if reader else Reading()) for hit in hits]
     with suppress(UserError):  # OpenCV reads a few formats that Pillow is not asked to
         if (pages := count_pages(source.path)) > 1:
             return rows, [f"it holds {pages} pictures, and only one was searched"]

@@ -3,7 +3,7 @@
 from .detections import Detection, Detector, Inspector, Scene
 from .frames import Frame, Image
 from .geometry import Box
-from .tracks import FrameResult, Mark, Plate, Sink
+from .tracks import FrameResult, Guess, Mark, Plate, Sink
 
 __all__ = [
     "Box",
@@ -11,6 +11,7 @@ __all__ = [
     "Detector",
     "Frame",
     "FrameResult",
+    "Guess",
     "Image",
     "Inspector",
     "Mark",

@@ -17,6 +17,13 @@ class Mark(NamedTuple):
     """How that is known, such as `detected`, `tracked` or `interpolated`."""
 
 
+class Guess(NamedTuple):
+    """A text that a plate may have."""
+
+    text: str
+    probability: float
+
+
 @dataclass(frozen=True)
 class Plate:
     """A known car's plate in one frame."""
@@ -27,6 +34,7 @@ class Plate:
     state: Literal["detected", "tracked"]
     text: str = ""
     text_confidence: float = 0.0
+    candidates: tuple[Guess, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class FrameResult:
     plates: tuple[Plate, ...]
     candidates: tuple[Detection, ...] = ()
     """Hits that had not earned an id."""
+    ended: tuple[Plate, ...] = ()
+    """From the Python API: the last plate of each track that is now over, with its final reading."""
 
 
 class Sink(Protocol):

@@ -13,7 +13,7 @@ from ..core import Box
 
 MAX_BYTES = 2 << 30
 _TITLE_LINES = 50
-_NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$)")  # a formula, or a plate such as 0123 or 12E34
+_NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$|\d{1,4}:[\d.]+$)")  # a formula, or such as 0123, 12E34 or 12:0.9
 _FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
 
 

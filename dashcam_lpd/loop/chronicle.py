@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator
 from ..core import FrameResult, Plate
 from ..core.settings import Settings
 from ..reading.fusion import Reading
-from ..reading.reader import PlateReader, TrackReader
+from ..reading.reader import PlateReader
+from ..reading.tracks import TrackReader
 from .events import TrackEnded, TrackEvent, TrackRead, TrackStarted, Update
 
 
 class Chronicle:
     def __init__(self, settings: Settings, reader: PlateReader | None = None) -> None:
         self._gone_after_s = settings.gone_after_s
-        self._texts = TrackReader(reader, settings.gone_after_s) if reader else None
+        self._texts = TrackReader(reader) if reader else None
         self._last_seen: dict[int, tuple[float, Plate]] = {}
 
     def add(self, results: Iterable[FrameResult]) -> Update:

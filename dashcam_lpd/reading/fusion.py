@@ -1,106 +1,147 @@
-"""Turning the recogniser's outputs into text, and fusing several looks at one plate character by character."""
+"""Fusing looks at one plate into ranked candidates with calibrated probabilities."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Plate
-from .text import ALPHABET, Pattern
+from ..core import Guess, Plate
+from .ctc import likelihoods
+from .formats import Formats, issued
+from .look import Look
 
-MIN_CONFIDENCE = 0.92
-_LEAST = 1e-4  # no one look may rule a character out for good
-_MIN_LENGTH = 3
-# Most plate fonts draw 0 and O alike, so doubt between the two is not held against a reading.
-_ALIKE = np.eye(len(ALPHABET), dtype=np.float32)
-_ALIKE[ALPHABET.index("0"), ALPHABET.index("O")] = _ALIKE[ALPHABET.index("O"), ALPHABET.index("0")] = 1
+SURE = 0.9
+"""The probability from which the best candidate is the plate's text."""
+
+_CANDIDATES = 5
+_PROPOSALS = 12
+_OFF_PATTERN = 0.02  # what the user's pattern rules out still counts against a reading, but far less
+_TWIN_TRUST = 0.6  # in the recogniser's choice between twins, which goes partly by the formats that it was taught
 
 
 @dataclass(frozen=True)
-class Look:
-    characters: NDArray[np.float32]
-    """For each character, a probability for each letter of the alphabet."""
-    whole: float
-    """The probability that no character was missed or invented."""
-    detail: float = 1.0
-    """How much the look counts for its size. A small plate is sometimes misread with great confidence."""
+class Reading:
+    """What a plate says. It unpacks as `text, confidence`."""
 
-    @property
-    def weight(self) -> float:
-        return self.detail * self.confidence + 1e-9
-
-    @cached_property
-    def confidence(self) -> float:
-        return self.whole * _certainty(self.characters, self.characters.argmax(1))
-
-
-class Reading(NamedTuple):
     text: str = ""
+    """Empty unless the reader is sure of it."""
     confidence: float = 0.0
+    candidates: tuple[Guess, ...] = ()
+    """Up to five texts that it may have, best first."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.text, self.confidence))
+
+    def __getitem__(self, index: int) -> Any:
+        return (self.text, self.confidence)[index]
+
+    @classmethod
+    def on(cls, plate: Plate) -> "Reading":
+        return cls(plate.text, plate.text_confidence, plate.candidates)
 
     def written_on(self, plate: Plate) -> Plate:
-        return replace(plate, text=self.text, text_confidence=self.confidence)
+        return replace(plate, text=self.text, text_confidence=self.confidence, candidates=self.candidates)
+
+    @property
+    def best(self) -> Guess:
+        """The first candidate, or an empty one."""
+        return self.candidates[0] if self.candidates else Guess("", 0.0)
+
+    def or_better(self, other: "Reading") -> "Reading":
+        """Of two readings of one plate, the more probable."""
+        return max(self, other, key=lambda reading: (bool(reading.text), reading.best.probability))
 
 
-def character_starts(best: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The steps at which a character begins, given the best CTC class of each. Class 0 is the blank."""
-    begins = best > 0
-    begins[1:] &= best[1:] != best[:-1]
-    return begins.nonzero()[0]
+class Calibration(NamedTuple):
+    """Fitted by scripts/calibrate_reader.py."""
+
+    sharpness: float = 1.0
+    """The power to which the looks' mean likelihood is raised, for one frame."""
+    gain: float = 0.1
+    """How that power grows with the logarithm of the number of frames. Frames share most of their mistakes."""
+    floor: float = 1e-4
+    """No one look may rule a text out for good."""
+    unlisted: float = 0.3
+    """The weight of a text that has no known format."""
+    other: float = 1.0
+    """The weight of all the texts that were not proposed."""
+    wholeness: float = 1.0
+    """The power of the probability that the looks show a whole plate."""
+    small: float = 0.01
+    """The weight of a misreading that no look suspects, in a plate with no detail."""
 
 
-def decode(logits: NDArray[np.float32], detail: float = 1.0) -> Look:
-    """From CTC logits, in which class 0 is the blank."""
-    steps = np.exp(logits - logits.max(1, keepdims=True))
-    steps /= steps.sum(1, keepdims=True)
-    best = steps.argmax(1)
-    inked = best > 0
-    starts = character_starts(best)
-    if not len(starts):
-        return Look(np.zeros((0, len(ALPHABET)), np.float32), 0.0)
-    # A character's blurred edge spills into the steps beside it, and is no sign of a missed one.
-    beside = np.convolve(inked, [1, 1, 1], "same") > 0
-    present = np.minimum(np.add.reduceat((1 - steps[:, 0]) * beside, starts), 1)
-    characters = np.add.reduceat(steps[:, 1:] * inked[:, None], starts)
-    return Look(characters / characters.sum(1, keepdims=True), float(steps[~beside, 0].prod() * present.prod()), detail)
+class Evidence(NamedTuple):
+    """What some looks at one plate say for each of a few texts."""
+
+    texts: list[str]
+    listed: NDArray[np.bool_]
+    """Whether each has a known format."""
+    likelihoods: NDArray[np.float64]
+    """Texts × looks, with a last row for all other texts."""
+    shares: NDArray[np.float64]
+    """How much each look counts."""
+    whole: float
+    detail: float
+    frames: int
+
+    @classmethod
+    def of(cls, looks: Sequence[Look], frames: int, formats: Formats) -> "Evidence | None":
+        if not (texts := _proposals(looks)):
+            return None
+        shares = np.array([look.weight for look in looks])
+        shares /= shares.sum()
+        each = likelihoods([look.steps for look in looks], texts)
+        odds = {length: _TWIN_TRUST * _letter_odds(looks, length) for length in set(map(len, texts))}
+        spelt = [formats.spell(text, odds[len(text)]) for text in texts]
+        whole, detail = shares @ [(look.whole, look.detail) for look in looks]
+        each = np.vstack([each, np.maximum(1 - each.sum(0), 0)])
+        return cls(spelt, np.array([formats.lists(text) for text in texts]), each, shares, whole, detail, frames)
+
+    def probabilities(self, fit: Calibration) -> NDArray[np.float64]:
+        """By a weighted geometric mean. A product would be far too sure, as frames of a plate share their mistakes."""
+        pooled = np.exp(np.log(self.likelihoods + fit.floor) @ self.shares) - fit.floor
+        weights = np.maximum(pooled, 1e-12) ** (fit.sharpness + fit.gain * np.log(self.frames))
+        weights *= np.append(np.where(self.listed, 1, fit.unlisted), fit.other)
+        believed = self.whole**fit.wholeness / (1 + fit.small * (1 - self.detail) / self.detail)
+        return np.asarray(weights[:-1] / weights.sum() * believed)
 
 
-def _certainty(characters: NDArray[np.float32], chosen: NDArray[np.intp]) -> float:
-    return float((characters * _ALIKE[chosen]).sum(1).prod())
+def fuse(looks: Sequence[Look], frames: int = 1, pattern: Formats | None = None) -> Reading:
+    """What the looks, which were taken from this many frames, say together."""
+    if not (evidence := Evidence.of(looks, frames, pattern or issued())):
+        return Reading()
+    chances = evidence.probabilities(Calibration(unlisted=_OFF_PATTERN) if pattern else Calibration())
+    order = (-chances).argsort(kind="stable")[:_CANDIDATES]
+    chances = np.floor(chances.clip(max=0.9995) * 1000) / 1000  # as tables hold them
+    guesses = tuple(Guess(evidence.texts[i], float(chances[i])) for i in order if chances[i])
+    if chances[order[0]] >= SURE and (evidence.listed[order[0]] or not pattern):
+        return Reading(*guesses[0], guesses)
+    return Reading(candidates=guesses)
 
 
-@cache
-def _mask(allowed: tuple[str, ...]) -> NDArray[np.bool_]:
-    return np.array([[letter in letters for letter in ALPHABET] for letters in allowed])
+def _proposals(looks: Sequence[Look]) -> list[str]:
+    """The texts worth weighing: the looks' favourites, and their vote on each character, which none may have read."""
+    votes: dict[str, float] = defaultdict(float)
+    for look in looks:
+        weight = look.weight
+        for text, chance in look.texts.items():
+            votes[text] += weight * chance
+    texts = sorted(votes, key=votes.__getitem__, reverse=True)
+    if not texts:
+        return []
+    places = [Counter[str]() for _ in texts[0]]
+    for text in texts:
+        if len(text) == len(places):
+            for place, character in zip(places, text, strict=True):
+                place[character] += votes[text]  # type: ignore[assignment]
+    return list(dict.fromkeys([*texts[:_PROPOSALS], "".join(place.most_common(1)[0][0] for place in places)]))
 
 
-def _pooled(characters: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.float32]:
-    """The weighted geometric mean. A product would be far too sure, as frames of one plate share their mistakes."""
-    shares = weights / weights.sum()
-    logs = np.einsum("l,lca->ca", shares, np.log(characters @ _ALIKE + _LEAST))
-    shapes = np.maximum(np.exp(logs) - _LEAST, 1e-9)
-    mean = np.einsum("l,lca->ca", shares, characters) + 1e-12
-    return np.asarray(shapes * mean / (mean @ _ALIKE), np.float32)
-
-
-def fuse(looks: Sequence[Look], pattern: Pattern | None = None, min_confidence: float = MIN_CONFIDENCE) -> Reading:
-    """The text that the looks agree on, or none if it would be a guess."""
-    weights = np.array([look.weight for look in looks])
-    best = Reading()
-    for length in sorted({len(look.characters) for look in looks} - set(range(_MIN_LENGTH))):
-        group = [index for index, look in enumerate(looks) if len(look.characters) == length]
-        characters = _pooled(np.array([looks[index].characters for index in group]), weights[group])
-        whole = sum(weights[index] * looks[index].whole for index in group) / weights.sum()
-        for allowed in pattern.formats if pattern else [(ALPHABET,) * length]:
-            if len(allowed) == length:
-                mask = _mask(allowed)
-                # What the format rules out still counts against the reading, but far less.
-                narrowed = characters * np.where(mask, 1, 0.02)
-                narrowed /= narrowed.sum(1, keepdims=True)
-                chosen = (narrowed * mask).argmax(1)
-                reading = Reading("".join(ALPHABET[i] for i in chosen), float(whole) * _certainty(narrowed, chosen))
-                best = max(best, reading, key=lambda reading: reading.confidence)
-    return best if best.confidence >= min_confidence else Reading()
+def _letter_odds(looks: Sequence[Look], length: int) -> NDArray[np.float64]:
+    fitting = [look for look in looks if len(look.letter_odds) == length]
+    weights = np.array([look.weight for look in fitting])
+    return weights @ [look.letter_odds for look in fitting] / weights.sum() if fitting else np.zeros(length)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import Box, Image
-from ..vision.preprocess import resample
+from ..core import Image
+from .outline import Outline
 
 CROP = (128, 48)
 MARGIN = (1.12, 1.2)
@@ -17,9 +17,9 @@ _PADDED = 2 * CROP[1]  # rows outside the crop read zeros
 _PLACES = (_SHIFTS.T[:, :, None] + np.arange(CROP[1])) % _PADDED + _PADDED * np.arange(_STRIPS)[:, None, None]
 
 
-def straighten(luma: Image, box: Box) -> Image:
+def straighten(luma: Image, outline: Outline) -> Image:
     """The plate, sheared so that its rows of characters are horizontal."""
-    return levelled(resample(luma, box.grown(*MARGIN), CROP))[0]
+    return levelled(outline.grown(*MARGIN).cut(luma, CROP))[0]
 
 
 def levelled(crop: Image) -> tuple[Image, NDArray[np.float64]]:

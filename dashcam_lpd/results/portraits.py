@@ -1,14 +1,22 @@
 """Each track's best moment, and the pictures cut from it."""
 
-from dataclasses import dataclass
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from heapq import heappush, heapreplace
+from typing import NamedTuple
 
 import cv2
 
 from ..core import Box, Frame, Image, Plate
 from ..loop.events import Update
-from ..reading.reader import legibility
+from ..reading.outline import Outline
+from ..reading.reader import legibility, shipped_reader
+from ..reading.stacking import Patch, stacked
 
 _SCENE_WIDTH = 1280
+_JUDGED_EVERY_S = 0.25
+_STACKED, _STACKED_FROM = 24, 0.6  # frames at most; and their least quality, as a share of the best's
 
 
 @dataclass(frozen=True)
@@ -19,7 +27,7 @@ class Portrait:
     frame_size: tuple[int, int]
     quality: float
     pictures: dict[str, bytes]
-    """JPEGs, of those asked for: the `plate` and its `vehicle` at full resolution, and the whole `scene`."""
+    """JPEGs, of those asked for: the `plate` and its `vehicle`, the whole `scene`, and the plate `stacked`."""
 
 
 def _cut(picture: Image, kind: str, frame: Frame, box: Box) -> bytes:
@@ -31,35 +39,78 @@ def _cut(picture: Image, kind: str, frame: Frame, box: Box) -> bytes:
         # A car is about four plates wide, and most of it is above the plate.
         vehicle = Box.around(box.cx, box.cy - 0.7 * box.w, 6 * box.w, 4.5 * box.w)
         part = picture[(box.grown(1.2, 1.4) if kind == "plate" else vehicle).slices(*frame.size)]
-    return cv2.imencode(".jpg", part, [cv2.IMWRITE_JPEG_QUALITY, 95 if kind == "plate" else 82])[1].tobytes()
+    return _jpeg(part, 95 if kind == "plate" else 82)
+
+
+def _jpeg(picture: Image, quality: int) -> bytes:
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+class _Pose(NamedTuple):
+    quality: float
+    frame: Frame
+    plate: Plate
+    outline: Outline
+
+
+@dataclass
+class _Sitter:
+    best: _Pose | None = None
+    """With the outline the right way round."""
+    rival: _Pose | None = None
+    """A more legible one, which may yet prove to be partly hidden."""
+    judged_s: float = -math.inf
+    patches: list[tuple[float, int, Patch]] = field(default_factory=list)
+    """A heap of the most legible, with their frames' numbers."""
 
 
 class PortraitPicker:
-    """Keeps one frame for each track in view, and converts it to colour only when the track is over."""
+    """Keeps two frames at most for each track in view, and converts one to colour only when the track is over."""
 
     def __init__(self, kinds: tuple[str, ...]) -> None:
         self._kinds = kinds
-        self._best: dict[int, tuple[float, Frame, Plate]] = {}
+        self._sitters: dict[int, _Sitter] = defaultdict(_Sitter)
         self.portraits: dict[int, Portrait] = {}
         """Of the tracks that have ended."""
 
     def see(self, update: Update) -> None:
         for result in update.results:
             for plate in result.plates:
-                self._consider(result.frame, plate)
+                self._consider(self._sitters[plate.track_id], result.frame, plate)
         for event in update.ended:
             self._take(event.plate.track_id)
 
-    def _consider(self, frame: Frame, plate: Plate) -> None:
-        best = self._best.get(plate.track_id)
-        if plate.state == "detected" or not best:
-            quality = legibility(frame.luma, plate.box) * plate.confidence
-            if not best or quality > best[0]:
-                self._best[plate.track_id] = quality, frame, plate
+    def _consider(self, sitter: _Sitter, frame: Frame, plate: Plate) -> None:
+        if plate.state != "detected" and sitter.best:
+            return
+        outline = Outline.round(plate)
+        quality = legibility(frame.luma, outline) * plate.confidence
+        if all(quality > pose.quality for pose in (sitter.best, sitter.rival) if pose):
+            sitter.rival = _Pose(quality, frame, plate, outline)
+        if sitter.rival and frame.time_s >= sitter.judged_s + _JUDGED_EVERY_S:
+            sitter.judged_s = frame.time_s
+            _judge(sitter)
+        if "stacked" in self._kinds and (len(sitter.patches) < _STACKED or quality > sitter.patches[0][0]):
+            keep = heappush if len(sitter.patches) < _STACKED else heapreplace
+            keep(sitter.patches, (quality, frame.index, Patch.cut(frame.luma, outline)))
 
     def _take(self, track_id: int) -> None:
-        quality, frame, plate = self._best.pop(track_id)
+        sitter = self._sitters.pop(track_id)
+        _judge(sitter)
+        assert sitter.best
+        quality, frame, plate, upright = sitter.best
         if track_id not in self.portraits or quality > self.portraits[track_id].quality:
             picture = frame.bgr() if self._kinds else frame.luma
-            pictures = {kind: _cut(picture, kind, frame, plate.box) for kind in self._kinds}
+            pictures = {kind: _cut(picture, kind, frame, plate.box) for kind in self._kinds if kind != "stacked"}
+            if "stacked" in self._kinds:
+                others = [patch for own, _, patch in sitter.patches if own >= quality * _STACKED_FROM]
+                pictures["stacked"] = _jpeg(stacked(Patch(frame.luma, upright), others), 95)
             self.portraits[track_id] = Portrait(frame.index, frame.time_s, plate.box, frame.size, quality, pictures)
+
+
+def _judge(sitter: _Sitter) -> None:
+    """Let the rival take the best's place, unless the reader finds a part of it hidden."""
+    if rival := sitter.rival:
+        look, upright = shipped_reader().look_every_way(rival.frame.luma, rival.outline)
+        rival = rival._replace(quality=rival.quality * min(1, 0.05 + 1.5 * look.whole), outline=upright)
+        sitter.best, sitter.rival = max(rival, sitter.best or rival, key=lambda pose: pose.quality), None

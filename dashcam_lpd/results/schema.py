@@ -3,16 +3,21 @@
 To add a column, add its line here. It goes last, as users' programs may take the others by position.
 """
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
-from ..core import Box, Detection, Mark, Plate
+from ..core import Box, Detection, Guess, Mark, Plate
 from ..core.places import Place
 from ..files.tables import TableRow
 from ..reading.fusion import Reading
 from ..reading.text import bare
 from .columns import Column, Table, columns_of
 from .vehicles import Vehicle
+
+_CANDIDATE = re.compile(r"([0-9A-Za-z]+):(0(?:[.,]\d+)?|1(?:[.,]0+)?)")
+_CANDIDATE_LIST = re.compile(rf"(?:{_CANDIDATE.pattern}(?:\s+|$))*")
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,18 @@ def _clock(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="milliseconds") if moment else None
 
 
+@lru_cache(64)  # a track's rows repeat them
+def _listed(candidates: tuple[Guess, ...]) -> str | None:
+    return " ".join(f"{text}:{probability:.3f}" for text, probability in candidates) or None
+
+
+@lru_cache(64)
+def _unlisted(cell: str) -> tuple[Guess, ...] | None:
+    if not _CANDIDATE_LIST.fullmatch(cell):
+        return None
+    return tuple(Guess(text, float(chance)) for text, chance in _CANDIDATE.findall(cell.upper().replace(",", ".")))
+
+
 BOX = Table[Box](
     Column("x", lambda box: round(box.x, 1)),
     Column("y", lambda box: round(box.y, 1)),
@@ -68,6 +85,7 @@ _TEXT = Table[Reading](
     Column("text", lambda reading: reading.text or None, "read"),
     Column("text_confidence", lambda reading: round(reading.confidence, 3) if reading.text else None, "read"),
 )
+_CANDIDATES = Table[Reading](Column("candidates", lambda reading: _listed(reading.candidates), "read"))
 
 TRACKS = Table[TrackRow](
     *columns_of(lambda row: row.place, _FRAME),
@@ -77,8 +95,9 @@ TRACKS = Table[TrackRow](
     Column("state", lambda row: row.plate.state),
     *columns_of(lambda row: row.place, _CAMERA),
     *columns_of(lambda row: row.place, _CLOCK),
-    *columns_of(lambda row: Reading(row.plate.text, row.plate.text_confidence), _TEXT),
+    *columns_of(lambda row: Reading.on(row.plate), _TEXT),
     *columns_of(lambda row: row.place, _CLOCK_ORIGIN),
+    *columns_of(lambda row: Reading.on(row.plate), _CANDIDATES),
 )
 """Of `track` and `live`."""
 
@@ -97,6 +116,8 @@ SUMMARY = Table[Vehicle](
     *columns_of(lambda vehicle: vehicle.first, _CLOCK_ORIGIN, "first_"),
     *columns_of(lambda vehicle: vehicle.last, _CLOCK_ORIGIN, "last_"),
     *columns_of(lambda vehicle: vehicle.best, _CLOCK_ORIGIN, "best_"),
+    *columns_of(lambda vehicle: vehicle.reading, _CANDIDATES),
+    Column("stacked_crop", lambda vehicle: vehicle.crops["stacked"], "crops"),
 )
 """Of `track --summary`."""
 
@@ -105,6 +126,7 @@ DETECTIONS = Table[DetectionRow](
     *columns_of(lambda row: row.hit.box, BOX),
     Column("confidence", lambda row: round(row.hit.confidence, 5)),
     *columns_of(lambda row: row.reading, _TEXT),
+    *columns_of(lambda row: row.reading, _CANDIDATES),
 )
 """Of `detect`."""
 
@@ -141,5 +163,13 @@ def read_plate(row: TableRow) -> Plate:
 
 
 def read_reading(row: TableRow) -> Reading:
-    text = bare(row.text("text"))
-    return Reading(text, row.number("text_confidence", 1)) if text else Reading()
+    """A text that the user has corrected overrules the candidates."""
+    text, candidates = bare(row.text("text")), _unlisted(row.text("candidates"))
+    if candidates is None:
+        raise row.error(f"candidates is {row.text('candidates')!r:.80}; write such as AB123:0.8 A8123:0.1")
+    if not text:
+        return Reading(candidates=candidates)
+    confidence = row.number("text_confidence", 1)
+    if candidates and candidates[0].text != text:
+        return Reading(text, 1.0, (Guess(text, 1.0),))
+    return Reading(text, confidence, candidates or (Guess(text, confidence),))

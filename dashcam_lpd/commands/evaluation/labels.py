@@ -10,6 +10,7 @@ from ...base.errors import UserError
 from ...core import Box
 from ...files.tables import SourceIndex, TableRow, read_table, read_text
 from ...footage.sources import Source
+from ...reading.text import bare
 
 _MOT_COLUMNS = ("frame", "track_id", *"xywh", "flag")
 
@@ -18,6 +19,7 @@ class Label(NamedTuple):
     box: Box
     track_id: int
     required: bool
+    text: str = ""
 
 
 Labels = dict[tuple[int, int], list[Label]]
@@ -31,7 +33,8 @@ def read_csv_labels(path: Path, sources: Sequence[Source], are_clips: bool, are_
     for row in read_table(path, ["source", *(["frame", "track_id"] if are_clips else []), *"xywh"]):
         if are_all or index.has(row):
             frame, track_id = (row.whole("frame"), row.whole("track_id")) if are_clips else (0, 0)
-            _add(labels[index.find(row), frame], Label(row.box(), track_id, row.flag("required", True)), row, are_clips)
+            label = Label(row.box(), track_id, row.flag("required", True), bare(row.text("text")))
+            _add(labels[index.find(row), frame], label, row, are_clips)
     return labels
 
 

@@ -14,14 +14,16 @@ from ...footage.sources import VIDEO_SUFFIXES, Source, find_sources
 from ...loop.recipe import Recipe
 from ...loop.stills import find_plates
 from ...photos.images import IMAGE_SUFFIXES, read_image, write_image
+from ...reading.fusion import Reading
 from .identity import tracking_figures
 from .labels import Labels, read_csv_labels, read_mot_labels
 from .pictures import error_sheet, plot_curves
 from .scoring import Curve, Judged, judge
+from .texts import plot_calibration, reading_figures, readings_of
 
 
 def judge_data(
-    data: Path, labels_at: Path | None, recipe: Recipe, min_iou: float
+    data: Path, labels_at: Path | None, recipe: Recipe, min_iou: float, least_read: float = 0.5
 ) -> tuple[list[Judged], list[Source], bool]:
     """The judged pictures, their sources, and whether those are clips."""
     sources = find_sources([data], VIDEO_SUFFIXES | IMAGE_SUFFIXES, "videos or images")
@@ -34,21 +36,29 @@ def judge_data(
         labels = read_mot_labels(place, sources)
     if not any(label.required for some in labels.values() for label in some):
         raise UserError(f"{place}: no plate is labelled in {data}, so there is nothing to score")
-    return judge(labels, _find(sources, labels, recipe, bool(clips)), min_iou), sources, bool(clips)
+    if recipe.read and not any(label.required and label.text for some in labels.values() for label in some):
+        raise UserError(f"{place}: no label has a text, so there is no reading to score; add a text column")
+    return judge(labels, _find(sources, labels, recipe, bool(clips), least_read), min_iou), sources, bool(clips)
 
 
 def _find(
-    sources: Sequence[Source], labels: Labels, recipe: Recipe, are_clips: bool
+    sources: Sequence[Source], labels: Labels, recipe: Recipe, are_clips: bool, least_read: float
 ) -> dict[tuple[int, int], Sequence[Plate]]:
     def in_still(source: Source) -> list[Sequence[Plate]]:
-        hits = find_plates(read_image(source.path), load_detector(recipe.detector), 0, recipe.settings.ignore)
-        return [[Plate(0, *hit, "detected") for hit in hits]]
+        picture, reader, plates = read_image(source.path), recipe.reader(), []
+        for hit in find_plates(picture, load_detector(recipe.detector), 0, recipe.settings.ignore):
+            reading = reader.read_hit(picture, hit) if reader and hit.confidence >= least_read else Reading()
+            plates.append(reading.written_on(Plate(0, hit.box, hit.confidence, "detected")))
+        return [plates]
 
     def in_clip(source: Source) -> list[Sequence[Plate]]:
         record = ClipAnalysis(source.path, recipe, joinable=False)()
         if record.error:
             raise UserError(record.error)
-        return [moment.plates for moment in record.moments]
+        return [
+            [record.readings.get(plate.track_id, Reading()).written_on(plate) for plate in moment.plates]
+            for moment in record.moments
+        ]
 
     with progress_bar("files/s") as bar:
         results = map(in_clip, sources) if are_clips else map_on_threads(in_still, sources)
@@ -65,11 +75,15 @@ def evaluate_data(
 ) -> dict[str, float]:
     """The figures. Stills are counted from `min_confidence` up, and clips by every row of every track."""
     folder = OutputFolder(output)
-    pictures, sources, are_clips = judge_data(data, labels_at, recipe, min_iou)
+    pictures, sources, are_clips = judge_data(data, labels_at, recipe, min_iou, min_confidence)
     curve, least = Curve.of(pictures), 0 if are_clips else min_confidence
     precision, recall = curve.at(least)
     figures = {"boxes": sum(len(p.labels) for p in pictures), "precision": precision, "recall": recall}
     figures |= {"ap": curve.average_precision} | (tracking_figures(pictures, min_iou) if are_clips else {})
     plot_curves(folder.claim("precision_recall.png"), {Path(recipe.detector).name: curve})
     write_image(folder.claim("worst_errors.jpg"), error_sheet(pictures, sources, are_clips, least))
+    if recipe.read:
+        readings = readings_of(pictures, are_clips)
+        figures |= reading_figures(readings)
+        plot_calibration(folder.claim("calibration.png"), readings)
     return figures

@@ -29,6 +29,8 @@ def _open(path: Path, mode: str) -> TextIO:
 
 def _is_torn(column: str, cell: str) -> bool:
     """Whether a cell is only the start of what we write in its column."""
+    if column == "candidates":
+        return not re.search(r"^$|:\d[.,]\d{3}$", cell)
     whole, shape = _SHAPES.get(column, ""), re.sub(r"\d", "0", cell).replace("+", "-")
     return whole != shape and whole.startswith(shape)
 

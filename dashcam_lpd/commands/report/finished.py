@@ -51,8 +51,8 @@ def read_run(path: Path) -> FinishedRun:
         run.plates[clip][index] = (*run.plates[clip].get(index, ()), plate)
         parts.setdefault((name, track_id), (row, []))[1].append(Moment(index, row.number("time_s"), (plate,)))
         run.has_text |= "text" in row.cells
-        if (reading := read_reading(row)).text:
-            run.readings[track_id] = max(reading, run.readings.get(track_id, reading), key=lambda r: r.confidence)
+        if (reading := read_reading(row)).candidates:
+            run.readings[track_id] = reading.or_better(run.readings.get(track_id, reading))
     if not sources:
         raise UserError(f"{path}: the run found no plates, so there is nothing to report")
     found, clips = dict(zip(sources, as_clips(list(sources.values())), strict=True)), dict[str, Clip]()

@@ -1,11 +1,10 @@
-"use strict";
 // Every name and text is put in the page through textContent, so none can become markup.
-const { lookAlikes, clips, sightings } = JSON.parse(document.getElementById("data").textContent);
+const { rules, clips, sightings } = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const PAGE = 60;
 const BINS = 60;
 
-const fold = (text) => text.replace(/./g, (character) => lookAlikes[character] ?? character);
+const percent = (share) => `${Math.round(share * 100)}%`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const inClip = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor(seconds * 10) / 10 % 60).toFixed(1).padStart(4, "0")}`;
 const onClock = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
@@ -18,10 +17,7 @@ const lengths = clips.map(() => 0);
 for (const seen of sightings) lengths[seen.clip] = Math.max(lengths[seen.clip], seen.time + seen.duration);
 let elapsed = 0;
 const starts = lengths.map((length) => (elapsed += length) - length);
-for (const seen of sightings) {
-  seen.at = hasClock ? seen.clock : starts[seen.clip] + seen.time;
-  seen.folded = fold(seen.text);
-}
+for (const seen of sightings) seen.at = hasClock ? seen.clock : starts[seen.clip] + seen.time;
 sightings.sort((a, b) => a.at - b.at || a.id - b.id);
 const first = sightings[0];
 const last = sightings.at(-1);
@@ -32,34 +28,28 @@ for (const seen of sightings) {
 let groups = [];
 let chosenBin = null;
 
-/** Whether the parts of a query, which were split at its stars, occur in the text in order. */
-function matches(text, parts) {
-  let from = 0;
-  return parts.every((part) => {
-    const found = part.exec(text.slice(from));
-    from += found ? found.index + found[0].length : 0;
-    return found;
-  });
-}
+const search = searcher(sightings, rules);
+let matchOf = new Map();
 
 function filter() {
-  const query = fold(byId("search").value.toUpperCase().replace(/[^\p{L}0-9*?]/gu, ""));
-  const parts = query.split("*").map((part) => new RegExp(part.replaceAll("?", ".")));
+  const matches = search(byId("search").value);
+  matchOf = new Map(matches?.map((match) => [sightings[match.number], match]));
   const camera = byId("camera").value;
-  const found = sightings.filter(
-    (seen) => (!camera || seen.camera === camera) && (!query || (seen.text && matches(seen.folded, parts))),
-  );
+  const found = (matches ? [...matchOf.keys()] : sightings).filter((seen) => !camera || seen.camera === camera);
   drawTimeline(found);
   const shown = found.filter((seen) => chosenBin === null || seen.bin === chosenBin);
   // Only characters that plate fonts draw alike are merged: B and 8 may well be two cars.
   const byPlate = new Map();
   for (const seen of shown) {
-    const key = seen.text.replaceAll("O", "0").replaceAll("I", "1") || seen.id;
+    const key = fold(seen.text) || seen.id;
     if (!byPlate.has(key)) byPlate.set(key, []);
     byPlate.get(key).push(seen);
   }
   groups = [...byPlate.values()];
   byId("count").textContent = `${counted(groups.length, "vehicle")}, ${counted(shown.length, "sighting")}`;
+  const unread = sightings.filter((seen) => !seen.candidates.length).length;
+  byId("unread").textContent = `No sure match. ${counted(unread, "plate")} could not be read at all.`;
+  byId("unread").hidden = !matches || matches.some((match) => match.certain);
   byId("cards").replaceChildren();
   showMore();
 }
@@ -84,14 +74,22 @@ function showMore() {
 }
 
 function card(group) {
-  const best = group.reduce((a, b) => (b.confidence > a.confidence ? b : a));
+  group.sort((a, b) => a.at - b.at || a.id - b.id);
+  const chance = (seen) => seen.candidates[0]?.[1] ?? 0;
+  const best = group.reduce((a, b) => (chance(b) > chance(a) ? b : a));
+  const [first, ...others] = best.candidates;
+  const match = matchOf.get(best);
   const node = byId("card").content.cloneNode(true);
   node.querySelector(".vehicle").src = picture(best, "vehicle");
   node.querySelector(".plate").src = picture(best, "plate");
   node.querySelector(".pictures").onclick = () => showMoment(best);
-  node.querySelector(".text").textContent = best.text || "Not readable";
-  node.querySelector(".text").classList.toggle("unread", !best.text);
-  node.querySelector("small").textContent = best.text && `${Math.round(best.confidence * 100)}% sure`;
+  node.querySelector(".text").textContent = best.text || (first ? `${first[0]}?` : "Not readable");
+  node.querySelector(".text").classList.toggle("unread", !first);
+  node.querySelector(".text").classList.toggle("doubtful", !best.text);
+  node.querySelector("small").textContent = first ? `${percent(first[1])} ${best.text ? "sure" : "likely"}` : "";
+  const listed = others.filter(([text, share]) => share >= 0.01 || text === match?.text);
+  node.querySelector(".others").textContent = listed.length ? `Or ${listed.map(([text, share]) => `${text} ${percent(share)}`).join(", ")}` : "";
+  node.querySelector(".uncertain").hidden = !match || match.certain;
   for (const seen of group) {
     const button = document.createElement("button");
     const detail = document.createElement("span");
@@ -107,6 +105,7 @@ function showMoment(seen) {
   const clip = clips[seen.moment.clip];
   const [left, top, width, height] = seen.moment.box.map((share) => `${share * 100}%`);
   byId("title").textContent = seen.text || `#${seen.id}`;
+  byId("stacked").src = picture(seen, "stacked");
   byId("scene").querySelector("img").src = picture(seen, "scene");
   Object.assign(byId("box").style, { left, top, width, height });
   byId("where").textContent = `${clip.name} at ${inClip(seen.moment.time)}.`;

@@ -8,23 +8,27 @@ from datetime import UTC
 from importlib import resources
 from string import Template
 
-from ...reading.text import LOOK_ALIKES
+from ...reading.search import RULES
 from .sightings import Sighting
 
-PICTURES = ("plate", "vehicle", "scene")
+PICTURES = ("plate", "vehicle", "scene", "stacked")
+
+
+def _part(name: str) -> str:
+    return (resources.files(__package__) / name).read_text("utf-8")
 
 
 def render_page(sightings: Sequence[Sighting]) -> str:
     paths = [path for seen in sightings for path in (seen.source, *(seen.moment[:1] if seen.moment else ()))]
     clips = {path: number for number, path in enumerate(dict.fromkeys(paths))}
     data = {
-        "lookAlikes": LOOK_ALIKES,
+        "rules": RULES,
         "clips": [{"name": path.name, "address": path.absolute().as_uri()} for path in clips],
         "sightings": [
             {
                 "id": seen.track_id,
-                "text": seen.text,
-                "confidence": round(seen.text_confidence, 2),
+                "text": seen.reading.text,
+                "candidates": seen.reading.candidates,
                 "camera": seen.camera,
                 "clip": clips[seen.source],
                 "time": round(seen.time_s, 2),
@@ -42,10 +46,10 @@ def render_page(sightings: Sequence[Sighting]) -> str:
             for seen in sightings
         ],
     }
-    parts = {kind: (resources.files(__package__) / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")}
-    return Template(parts["html"]).substitute(
-        style=parts["css"],
-        script=parts["js"],
-        script_hash=base64.b64encode(hashlib.sha256(parts["js"].encode()).digest()).decode(),
+    script = _part("search.js") + _part("page.js")
+    return Template(_part("page.html")).substitute(
+        style=_part("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # so no text can close the element
     )

@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from ...core import Box
+from ...reading.fusion import Reading
+from ...reading.search import Match
 from ...results.vehicles import Vehicle
 
 _TIME_NOTES = {
@@ -20,8 +22,7 @@ _TIME_NOTES = {
 @dataclass(frozen=True)
 class Sighting:
     track_id: int
-    text: str
-    text_confidence: float
+    reading: Reading
     camera: str
     source: Path
     time_s: float
@@ -40,8 +41,7 @@ class Sighting:
             moment = Path(vehicle.best.source), vehicle.best.time_s, vehicle.portrait.box.scaled(1 / width, 1 / height)
         return cls(
             track_id=vehicle.track_id,
-            text=vehicle.reading.text,
-            text_confidence=vehicle.reading.confidence,
+            reading=vehicle.reading,
             camera=first.camera,
             source=Path(first.source),
             time_s=first.time_s,
@@ -56,9 +56,11 @@ class Sighting:
         """Where `captured_at` came from, in words."""
         return _TIME_NOTES.get(self.captured_at_from, "")
 
-    def describe(self) -> str:
+    def describe(self, match: Match) -> str:
         when = f"{self.captured_at:%Y-%m-%d %H:%M:%S}" if self.captured_at else ""
         where = f"{self.source} at {int(self.time_s // 60)}:{self.time_s % 60:04.1f} for {self.duration_s:.1f} s"
-        parts = [f"{self.text:<10}", f"{self.text_confidence:4.0%}", f"#{self.track_id}", when, self.camera, where]
+        probability = dict(self.reading.candidates)[match.text]
+        parts = [f"{match.text:<10}", f"{probability:4.0%}", f"#{self.track_id}", when, self.camera, where]
+        parts.append("" if match.certain else "(uncertain)")
         parts.append(self.time_note and f"({self.time_note})")
         return "  ".join(filter(None, parts))

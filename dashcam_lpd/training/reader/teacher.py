@@ -13,7 +13,8 @@ import onnxruntime
 from ...base.errors import UserError
 from ...base.progress import progress_bar
 from ...core import Box, Image
-from ...reading.fusion import character_starts
+from ...reading.ctc import character_starts
+from ...reading.outline import Outline
 from ...reading.straighten import straighten
 from ...reading.text import bare
 from ..pictures import LabelledImage
@@ -69,7 +70,7 @@ def label_plates(images: Sequence[LabelledImage], teacher: Teacher) -> list[Real
 def _agreed_rows(image: LabelledImage, box: Box, teacher: Teacher) -> tuple[str, ...] | None:
     readings = []
     for across, down, width in _VIEWS:
-        crop = straighten(image.luma, box.grown(across, down))
+        crop = straighten(image.luma, Outline.of(box).grown(across, down))
         if box.w > 1.45 * box.h:
             rows: tuple[str, ...] = (teacher.read(crop, width),)
         else:

@@ -1,0 +1,99 @@
+"""Reading plates along tracks, within a fixed budget of looks."""
+
+from dataclasses import dataclass, field, replace
+
+from ..core import FrameResult, Guess
+from .fusion import Reading
+from .look import Look
+from .outline import Outline
+from .reader import CROPS, LOOKS_KEPT, PlateReader, is_large_enough, legibility
+from .stacking import Patch
+from .text import folded
+
+_LEAST_WAIT_S, _MOST_WAIT_S = 0.06, 1.0  # between looks at one plate
+_LOOKS_PER_S = 30  # at all plates together, so that a crowd cannot slow the loop down
+_SETTLED = 0.98
+_STILL_SHOWN = 0.5  # a text that has been shown stays until it is less probable than this
+
+
+@dataclass
+class _Track:
+    looks: list[Look] = field(default_factory=list)
+    frames: int = 0
+    reading: Reading = field(default_factory=Reading)
+    due_s: float = 0.0
+    wait_s: float = _LEAST_WAIT_S
+    sharpest: tuple[float, Patch] | None = None
+    """The most legible frame since the last look."""
+    clearest: Patch | None = None
+    """The frame of the best look, the right way round."""
+
+
+class TrackReader:
+    """Adds readings to a stream of results. A track's reading is the fusion of its best looks so far."""
+
+    def __init__(self, reader: PlateReader) -> None:
+        self._reader = reader
+        self._tracks: dict[int, _Track] = {}
+        self._spent_s = 0.0
+
+    def annotate(self, result: FrameResult) -> FrameResult:
+        frame = result.frame
+        for plate in result.plates:
+            track, outline = self._tracks.setdefault(plate.track_id, _Track()), Outline.round(plate)
+            if is_large_enough(outline):
+                quality = legibility(frame.luma, outline)
+                if quality > (track.sharpest[0] if track.sharpest else 0):
+                    track.sharpest = quality, Patch(frame.luma, outline)
+        for track in sorted(self._tracks.values(), key=lambda track: track.due_s):
+            if track.sharpest and max(track.due_s, self._spent_s) <= frame.time_s:
+                self._spent_s = max(self._spent_s, frame.time_s - 0.2) + 1 / _LOOKS_PER_S
+                self._advance(track, frame.time_s)
+        return replace(
+            result, plates=tuple(self._tracks[plate.track_id].reading.written_on(plate) for plate in result.plates)
+        )
+
+    def end(self, track_id: int) -> Reading:
+        """The track's final reading. It is then forgotten."""
+        track = self._tracks.pop(track_id)
+        self._look(track)
+        return self._backed_reading(track)
+
+    def _advance(self, track: _Track, now_s: float) -> None:
+        shown, helped = track.reading, self._look(track)
+        if helped:
+            reading = self._reader.fuse(track.looks, len(track.looks))
+            if reading.text and reading.text != shown.text and len(track.looks) < len(CROPS):
+                reading = self._backed_reading(track)
+            track.reading = _steadied(shown, reading)
+        # Looks come quickly for as long as they are among the best so far, as they are while a car nears.
+        settled = track.frames >= len(CROPS) and track.reading.confidence > _SETTLED
+        track.wait_s = _LEAST_WAIT_S if helped and not settled else min(1.5 * track.wait_s, _MOST_WAIT_S)
+        track.due_s = now_s + track.wait_s
+
+    def _look(self, track: _Track) -> bool:
+        """Whether there was a new frame to look at, and it is among the best."""
+        if not track.sharpest:
+            return False
+        luma, outline = track.sharpest[1]
+        look, upright = self._reader.look_every_way(luma, outline, track.frames)
+        track.looks = sorted([*track.looks, look], key=lambda kept: -kept.weight)[:LOOKS_KEPT]
+        track.frames, track.sharpest = track.frames + 1, None
+        if track.frames >= len(CROPS):
+            track.clearest = None
+        elif track.looks[0] is look:
+            track.clearest = Patch(luma, upright)
+        return any(kept is look for kept in track.looks)
+
+    def _backed_reading(self, track: _Track) -> Reading:
+        further = self._reader.further_looks(*track.clearest, track.looks) if track.clearest else []
+        self._spent_s += len(further) / _LOOKS_PER_S
+        return self._reader.fuse([*track.looks, *further], len(track.looks))
+
+
+def _steadied(shown: Reading, new: Reading) -> Reading:
+    """The new reading, keeping the text that is shown, and its spelling, until there is good reason to doubt it."""
+    text, probability = new.best
+    if shown.text and folded(text) == folded(shown.text) and probability >= _STILL_SHOWN:
+        return Reading(shown.text, probability, (Guess(shown.text, probability), *new.candidates[1:]))
+    return new

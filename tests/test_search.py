@@ -1,0 +1,72 @@
+import fnmatch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dashcam_lpd import Guess, Reading, UserError
+from dashcam_lpd.reading.search import search
+
+
+def sure(text):
+    return Reading(text, 0.99, (Guess(text, 0.99),))
+
+
+def doubtful(**chances):
+    return Reading(candidates=tuple(Guess(*pair) for pair in chances.items()))
+
+
+@pytest.mark.parametrize(
+    ("query", "plate", "certain"),
+    [
+        ("TÜ-AB 123", "TUAB123", True),
+        ("tu\u0308 ab·123", "TUAB123", True),
+        ("łø 123", "LO123", True),
+        ("lsi5", "LS15EBC", True),
+        ("L?1*C", "LS15EBC", True),
+        ("*", "LS15EBC", True),
+        ("L515E8C", "LS15EBC", False),
+        ("LS15EXC", "LS15EBC", False),
+        ("LS51EBC", "LS15EBC", False),
+        ("LS15BC", "LS15EBC", False),
+        ("LS155EBC", "LS15EBC", False),
+    ],
+)
+def test_a_plate_is_found_as_typed_or_half_remembered(query, plate, certain):
+    [match] = search(query, [Reading(), sure(plate)])
+    assert (match.number, match.text, match.certain) == (1, plate, certain)
+
+
+@pytest.mark.parametrize("query", ["LX15", "LX15EXC", "C*L", "LS15EBC??"])
+def test_too_many_slips_for_a_querys_length_find_nothing(query):
+    assert search(query, [sure("LS15EBC")]) == []
+
+
+def test_a_doubtful_plate_is_found_by_any_candidate_and_with_two_slips():
+    plates = [doubtful(AB12CDE=0.5, AB72CDF=0.2)]
+    assert [(match.text, match.certain) for match in search("B72C", plates)] == [("AB72CDF", False)]
+    assert [match.text for match in search("XX12CDE", plates)] == ["AB12CDE"]
+
+
+def test_results_are_ranked_by_how_well_they_fit():
+    ranked = [
+        sure("AB123"),
+        sure("XAB1234"),
+        doubtful(AB123=0.6, AB723=0.3),
+        sure("A8123"),
+        doubtful(AB723=0.8, AB123=0.1),
+        sure("AX123"),
+    ]
+    assert [match.number for match in search("AB123", ranked[::-1])] == [5, 4, 3, 2, 1, 0]
+
+
+@given(st.text("ACX7?*", min_size=1, max_size=7), st.lists(st.text("ACX7", min_size=1, max_size=8), max_size=6))
+def test_the_certain_matches_are_those_that_hold_the_query(query, texts):
+    certain = {match.number for match in search(query, [sure(text) for text in texts]) if match.certain}
+    assert certain == {number for number, text in enumerate(texts) if fnmatch.fnmatchcase(text, f"*{query}*")}
+
+
+@pytest.mark.parametrize("query", ["", " - ", "АВ12", "A" * 1000])
+def test_a_search_that_cannot_match_is_refused(query):
+    with pytest.raises(UserError, match="cannot search"):
+        search(query, [])
