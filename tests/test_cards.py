@@ -87,7 +87,7 @@ def test_where_a_time_came_from_follows_every_other_column(lpd, clip):
     shutil.copy(clip, "2024_0501_123000_F.MP4")
     lpd("track", "2024_0501_123000_F.MP4", *EVERYTHING)
     row, plate = rows_of("out.csv")[0], rows_of("summary.csv")[0]
-    assert list(row)[-4:] == ["captured_at", "text", "text_confidence", "captured_at_from"]
+    assert list(row)[-5:] == ["captured_at", "text", "text_confidence", "captured_at_from", "angle"]
     origins = [f"{which}_captured_at_from" for which in ("first", "last", "best")]
     assert list(plate)[-4:] == ["vehicle_crop", *origins]
     assert {row["captured_at_from"], *(plate[column] for column in origins)} == {"name"}

@@ -12,7 +12,7 @@ from dashcam_lpd.vision.cuts import CutDetector
 
 def cuts_in(frames):
     detector = CutDetector()
-    return [index for index, frame in enumerate(frames) if detector.is_cut(frame)]
+    return [index for index, frame in enumerate(frames) if detector.change(frame).is_cut]
 
 
 @pytest.fixture(scope="module")

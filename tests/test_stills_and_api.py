@@ -43,7 +43,7 @@ def test_detect_reads_a_folder_and_names_a_bad_image(lpd, still):
     Path("photos/broken.jpg").write_text("not a picture")
     assert "photos/broken.jpg: not an image" in lpd("detect", "photos", status=1).err
     rows = rows_of("detections.csv")
-    assert list(rows[0]) == ["source", "x", "y", "w", "h", "confidence"]
+    assert list(rows[0]) == ["source", "x", "y", "w", "h", "confidence", "angle"]
     assert {row["source"] for row in rows} == {"photos/trip/Straße.PNG"}
     assert len(rows) == len(true_boxes()) == 3
     assert all(max(box.iou(box_of(row)) for row in rows) > 0.5 for box in true_boxes())

@@ -24,7 +24,7 @@ from helpers import (
     wait_for,
 )
 
-COLUMNS = "source,frame,time_s,track_id,x,y,w,h,confidence,state,camera,captured_at,captured_at_from"
+COLUMNS = "source,frame,time_s,track_id,x,y,w,h,confidence,state,camera,captured_at,captured_at_from,angle"
 
 
 def test_the_csv_has_a_row_for_each_plate_in_each_frame(lpd, clip):

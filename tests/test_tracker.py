@@ -93,8 +93,17 @@ def test_patience_saves_looks_at_a_faint_steady_plate_without_losing_it():
 
 def test_a_false_hit_dies_and_uses_up_no_id():
     script = Script(lambda i: {"a": plate(100)} if i >= 20 else {})
-    results = script.play(range(40), ghosts=lambda i: [Detection(plate(400), 0.99)] * (i == 0))
+    results = script.play(range(40), ghosts=lambda i: [Detection(plate(400), 0.95)] * (i == 0))
     assert ids(results) == {index: [1] * (index >= 20) for index in range(40)}
+
+
+@pytest.mark.parametrize(
+    ("width", "confidence", "is_reported"), [(48, 0.999, True), (48, 0.95, False), (24, 0.999, False)]
+)
+@pytest.mark.parametrize("frames", [{10}, {10, 11}, {19}])
+def test_a_large_plate_that_is_beyond_doubt_needs_only_one_frame(frames, width, confidence, is_reported):
+    script = Script(lambda i: {"a": Box(100, 150, width, 14)} if i in frames else {}, lambda i: confidence)
+    assert ids(script.play(range(20), every=1)) == {i: [1] * (is_reported and i in frames) for i in range(20)}
 
 
 def test_a_doubtful_thing_never_gets_an_id_however_long_it_stays():
@@ -204,5 +213,5 @@ def test_a_look_alike_traced_back_does_not_erase_where_the_first_car_was_seen():
 def test_a_car_on_a_corner_of_a_plate_does_not_hide_it_from_an_eager_tracker():
     whole = Box(100, 150, 130, 30)
     script = Script(lambda i: {"a": plate(100)})
-    results = script.play(range(6), ghosts=lambda i: [Detection(whole, 0.99)] * (i == 5), keep_unconfirmed=True)
+    results = script.play(range(6), ghosts=lambda i: [Detection(whole, 0.95)] * (i == 5), keep_unconfirmed=True)
     assert [hit.box for hit in results[5].candidates] == [whole]

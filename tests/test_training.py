@@ -72,7 +72,7 @@ def test_conv_resumes_to_the_weights_of_an_unbroken_run(lpd, refused, toy, monke
     lpd("train", "conv", toy, "--steps", "4", "--output", "whole.npz")
 
     def stops_at_step_three(seed, random=fitting.Random):
-        if seed.endswith("coarse/3"):
+        if seed.endswith("cascade3/3"):
             raise KeyboardInterrupt
         return random(seed)
 

@@ -19,7 +19,8 @@ _APPLIES_TO = {
     "--learner discrete": ("mct",),
     "--xml": ("haar",),
     "--fonts": ("reader",),
-    "--teacher": ("reader",),
+    "--teacher": ("conv", "reader"),
+    "--batch": ("conv",),
 }
 
 
@@ -32,7 +33,10 @@ def train(
         Path | None, typer.Option("--output", "-o", help="The model file.", show_default="KIND.npz")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed and data give the same model.")] = 0,
-    steps: Annotated[int | None, typer.Option(min=1, help="conv, reader: optimiser steps for each network.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="conv, reader: optimiser steps.")] = None,
+    batch: Annotated[
+        int | None, typer.Option(min=2, max=4096, help="conv: views in a step.", show_default="32")
+    ] = None,
     window: Annotated[str | None, typer.Option(help="Cascades: the window's shape.", show_default="44x22")] = None,
     stages: Annotated[int | None, typer.Option(min=1, max=50, help="Cascades: at most this many stages.")] = None,
     learner: Annotated[
@@ -42,12 +46,20 @@ def train(
     xml: Annotated[Path | None, typer.Option(help="haar: also write the cascade as OpenCV XML.")] = None,
     fonts: Annotated[Path | None, typer.Option(help="reader: a folder of fonts to render plates in.")] = None,
     teacher: Annotated[
-        Path | None, typer.Option(help="reader: a PP-OCR network to label real plates.", exists=True)
+        Path | None,
+        typer.Option(help="conv: a ResNet to distil from. reader: a PP-OCR network to label real plates.", exists=True),
     ] = None,
     config: shared.Config = None,
 ) -> None:
     """Train a detector or the plate reader on your own pictures."""
-    given = {"--steps": steps, "--window": window, "--stages": stages, "--no-ranking": not ranking, "--xml": xml}
+    given = {
+        "--steps": steps,
+        "--batch": batch,
+        "--window": window,
+        "--stages": stages,
+        "--no-ranking": not ranking,
+        "--xml": xml,
+    }
     for option, value in (given | {f"--learner {learner}": learner, "--fonts": fonts, "--teacher": teacher}).items():
         if value and kind not in _APPLIES_TO[option]:
             raise UserError(f"{option} is for {', '.join(_APPLIES_TO[option])}, not {kind}")
@@ -79,6 +91,6 @@ def train(
         if fonts:
             train_reader(images, output, steps, seed, fonts, teacher, say)
         else:
-            train_conv(images, output, steps, seed)
+            train_conv(images, output, steps, batch, seed, teacher)
     plates = counted(sum(len(image.plates) for image in images), "plate")
     say(f"Trained {kind} on {plates} in {counted(len(images), 'picture')}{wrote([output, xml])}")

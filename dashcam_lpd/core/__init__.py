@@ -1,16 +1,18 @@
 """The types that every stage shares."""
 
-from .detections import Detection, Detector, Inspector, Scene
+from .detections import Detection, Detector, Glancer, Inspector, Scene
 from .frames import Frame, Image
-from .geometry import Box
+from .geometry import Box, Corners
 from .tracks import FrameResult, Guess, Mark, Plate, Sink
 
 __all__ = [
     "Box",
+    "Corners",
     "Detection",
     "Detector",
     "Frame",
     "FrameResult",
+    "Glancer",
     "Guess",
     "Image",
     "Inspector",

@@ -2,17 +2,31 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, Self, runtime_checkable
 
 from .frames import Image
-from .geometry import Box
+from .geometry import Box, Corners
 
 
-class Detection(NamedTuple):
-    """A plate seen in one picture, with a confidence from 0 to 1."""
-
+class _ScoredBox(NamedTuple):
     box: Box
     confidence: float
+
+
+class Detection(_ScoredBox):
+    """A plate seen in one picture, with a confidence from 0 to 1. It unpacks as `box, confidence`."""
+
+    _corners: Corners | None = None
+
+    def __new__(cls, box: Box, confidence: float, corners: Corners | None = None) -> Self:
+        detection = super().__new__(cls, box, confidence)
+        detection._corners = corners
+        return detection
+
+    @property
+    def corners(self) -> Corners:
+        """Of the tilted rectangle round the plate; the box's own, from a detector that gives no tilt."""
+        return self._corners or self.box.corners_at()
 
 
 @dataclass(frozen=True)
@@ -39,3 +53,14 @@ class Inspector(Protocol):
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
         """For each box, the plate at or near it, with a confidence near 0 if there is none."""
+
+
+@runtime_checkable
+class Glancer(Protocol):
+    """A detector that can search for large plates alone, cheaply enough to do so in every frame."""
+
+    def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
+        """Leads: places that may hold a plate, from the picture made `shrink` times smaller."""
+
+    def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
+        """The hits that a scan would make of the leads."""

@@ -28,7 +28,10 @@ class Frame:
     decoded: Any = None
     """The decoder's own `av.VideoFrame`, which lets writers skip the round trip through BGR."""
     after_cut: bool = False
-    """Whether it starts a new scene. The frame loop sets this, before anything scans or tracks the frame."""
+    """Whether it starts a new scene. The frame loop sets this and the next two, before it scans or tracks the frame."""
+    after_jump: bool = False
+    """Whether much has moved far since the last frame, as in a time-lapse."""
+    is_last: bool = False
 
     @property
     def size(self) -> tuple[int, int]:

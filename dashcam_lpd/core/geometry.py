@@ -1,6 +1,14 @@
 """Rectangles."""
 
+import math
 from typing import NamedTuple
+
+Point = tuple[float, float]
+Corners = tuple[Point, ...]
+"""Four points, clockwise from the top left of a plate's rows. A plate that is upside down has the same."""
+
+LEVEL: Corners = ((0, 0), (1, 0), (1, 1), (0, 1))
+"""The outline of a plate filling its box. An outline is corners in shares of a box, and moves and grows with it."""
 
 
 class Box(NamedTuple):
@@ -28,8 +36,20 @@ class Box(NamedTuple):
         return self.w * self.h
 
     @property
-    def corners(self) -> tuple[float, float, float, float]:
+    def size(self) -> float:
+        """The longer side, which unlike the width says how large a plate is at any angle."""
+        return max(self.w, self.h)
+
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
         return self.x, self.y, self.x + self.w, self.y + self.h
+
+    def corners_at(self, outline: Corners = LEVEL) -> Corners:
+        return tuple((self.x + across * self.w, self.y + down * self.h) for across, down in outline)
+
+    def outline_of(self, corners: Corners) -> Corners:
+        return tuple(((x - self.x) / self.w, (y - self.y) / self.h) for x, y in corners)
 
     def overlap(self, other: "Box") -> float:
         """The area that the two boxes share."""
@@ -63,5 +83,18 @@ class Box(NamedTuple):
 
     def slices(self, width: int, height: int) -> tuple[slice, slice]:
         """Rows and columns of the pixels that the box touches."""
-        left, top, right, bottom = self.clipped(width, height).corners
+        left, top, right, bottom = self.clipped(width, height).edges
         return slice(int(top), -int(-bottom // 1)), slice(int(left), -int(-right // 1))
+
+
+def tilted_rectangle(cx: float, cy: float, length: float, height: float, angle: float) -> Corners:
+    """`angle` is in radians, clockwise on the screen."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    level = Box.around(0, 0, length, height).corners_at()
+    return tuple((cx + x * cos - y * sin, cy + x * sin + y * cos) for x, y in level)
+
+
+def tilt_degrees(corners: Corners) -> float:
+    """How far a plate's rows are turned clockwise."""
+    (left, start), (right, end), *_ = corners
+    return math.degrees(math.atan2(end - start, right - left))

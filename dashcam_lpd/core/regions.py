@@ -35,5 +35,5 @@ class Region:
         return Box(x + width * (x < 0), y + height * (y < 0), w, h)
 
     def holds(self, plate: Box, width: int, height: int) -> bool:
-        left, top, right, bottom = self.box(width, height).corners
+        left, top, right, bottom = self.box(width, height).edges
         return left <= plate.cx < right and top <= plate.cy < bottom

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from .detections import Detection
 from .frames import Frame
-from .geometry import Box
+from .geometry import LEVEL, Box, Corners
+
+PlateState = Literal["detected", "tracked"]
 
 
 class Mark(NamedTuple):
@@ -15,6 +17,7 @@ class Mark(NamedTuple):
     confidence: float
     state: str
     """How that is known, such as `detected`, `tracked` or `interpolated`."""
+    outline: Corners = LEVEL
 
 
 class Guess(NamedTuple):
@@ -31,10 +34,16 @@ class Plate:
     track_id: int
     box: Box
     confidence: float
-    state: Literal["detected", "tracked"]
+    state: PlateState
     text: str = ""
     text_confidence: float = 0.0
     candidates: tuple[Guess, ...] = ()
+    outline: Corners = LEVEL
+
+    @property
+    def corners(self) -> Corners:
+        """Of the tilted rectangle round the plate, which may reach beyond the picture."""
+        return self.box.corners_at(self.outline)
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,9 @@ def _load(path: Path, _modified: int) -> Detector:
     if model.kind not in KINDS:
         raise UserError(f"{path}: a {model.kind} model, not a detector")
     if model.kind == "conv":
-        from .conv import ConvDetector
+        from .conv import stored_conv
 
-        return ConvDetector.stored(model)
+        return stored_conv(model)
     from .cascades.detector import CascadeDetector
 
     return CascadeDetector.stored(model)

@@ -1,7 +1,7 @@
 """The default detector: a two-level convolutional cascade.
 
 The coarse level scans a pyramid of the equalised luma and proposes places. The fine level looks at a window of plain
-luma round each, and gives a confidence and a better box.
+luma round each, and gives a confidence, a better box and the plate's tilt.
 """
 
 import math
@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from ..core import Box, Detection, Image, Scene
+from ..core.geometry import tilted_rectangle
 from ..vision.modelfile import ModelFile
 from ..vision.networks import Network
-from ..vision.preprocess import resample
+from ..vision.preprocess import equalisation_table, resample, shrunk
 from .merging import keep_best
 
 STRIDE = 8
@@ -25,47 +26,13 @@ ANCHOR = 32.0
 PYRAMID_STEP = 3
 WINDOW = (96, 64)
 PLATE_IN_WINDOW = 36.0
+FINE_OUTPUTS = 9
 
 _MIN_PROPOSAL = 0.2
 _MIN_CONFIDENCE = 0.03
-_FULL_DETAIL_WIDTH = 100
-
-
-def window_region(box: Box) -> Box:
-    """What the fine level sees of a plate at `box`."""
-    return Box.around(box.cx, box.cy, WINDOW[0] * box.w / PLATE_IN_WINDOW, WINDOW[1] * box.w / PLATE_IN_WINDOW)
-
-
-def propose(coarse: Network, equalised: Image, min_score: float = _MIN_PROPOSAL) -> list[Detection]:
-    """The coarse level's peaks, over a pyramid that reaches plates as wide as the picture."""
-    proposals: list[Detection] = []
-    level, scale = equalised, 1.0
-    while True:
-        proposals += [Detection(box.scaled(scale, scale), score) for box, score in _peaks(coarse, level, min_score)]
-        rows, columns = level.shape[0] // PYRAMID_STEP, level.shape[1] // PYRAMID_STEP
-        if columns < 40 or rows < 12:
-            break
-        level = cv2.resize(
-            level[: rows * PYRAMID_STEP, : columns * PYRAMID_STEP], (columns, rows), interpolation=cv2.INTER_AREA
-        )
-        scale *= PYRAMID_STEP
-    proposals.sort(key=lambda proposal: -proposal.confidence)
-    return proposals
-
-
-def _peaks(coarse: Network, level: Image, min_score: float) -> list[Detection]:
-    height, width = level.shape
-    padded = cv2.copyMakeBorder(level, 0, -height % ALIGNMENT, 0, -width % ALIGNMENT, cv2.BORDER_REPLICATE)
-    cells = coarse(padded[None, None])[0, :, : -(-height // STRIDE), : -(-width // STRIDE)]
-    logits = cells[0]
-    is_peak = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > _logit(min_score))
-    rows, columns = np.nonzero(is_peak)
-    return [
-        _decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
-        for row, column, outputs in zip(
-            rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True
-        )
-    ]
+_FULL_DETAIL_SIZE = 100
+_TOP_LEVEL = 26  # its longer side, at the least
+_SMALL_LEVEL = 128
 
 
 def _logit(probability: float) -> float:
@@ -76,49 +43,120 @@ def _probability(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def _joint(coarse: float, fine: float, box: Box) -> float:
-    """The two levels err on different things, so their evidence adds; focal loss leaves the coarse one's too timid.
+def _decode(outputs: Sequence[float], cx: float, cy: float, unit: float) -> Detection:
+    """Both levels give a logit, a shift in units, and the logs of width and height.
 
-    A small plate shows too little to be as certain as a large one.
+    The fine level may add the cosine and sine of twice the tilt, and the logs of the plate's own length and height.
     """
-    evidence = 0.8 * (_logit(fine) + 2 * _logit(coarse))
-    return _probability(evidence * math.sqrt(min(box.w / _FULL_DETAIL_WIDTH, 1)) if evidence > 0 else evidence)
+    logit, dx, dy, log_w, log_h, *tilt = outputs
+    box = Box.around(cx + dx * unit, cy + dy * unit, *_sides(log_w, log_h, unit))
+    if not tilt:
+        return Detection(box, _probability(logit))
+    cos, sin, log_length, log_height = tilt
+    corners = tilted_rectangle(box.cx, box.cy, *_sides(log_length, log_height, unit), math.atan2(sin, cos) / 2)
+    return Detection(box, _probability(logit), corners)
 
 
-def _decode(outputs: Sequence[float], cx: float, cy: float, width: float) -> Detection:
-    """Both levels give a logit, a shift in reference widths, and the logs of width and height."""
-    logit, dx, dy, log_w, log_h = outputs
-    w, h = width * math.exp(min(max(log_w, -2), 2)), width / 2 * math.exp(min(max(log_h, -3), 3))
-    return Detection(Box.around(cx + dx * width, cy + dy * width, w, h), _probability(logit))
+def _sides(log_w: float, log_h: float, unit: float) -> tuple[float, float]:
+    return unit * math.exp(min(max(log_w, -2), 2)), unit / 2 * math.exp(min(max(log_h, -3), 3))
 
 
-class ConvDetector:
+def _scaled(proposals: list[Detection], scale: float) -> list[Detection]:
+    return [Detection(box.scaled(scale, scale), score) for box, score in proposals]
+
+
+class LevelConvDetector:
+    """For plates that are about level, and wider than tall. Models of format 1 are of this kind."""
+
     def __init__(self, coarse: Network, fine: Network) -> None:
         self._coarse, self._fine = coarse, fine
 
-    @classmethod
-    def stored(cls, model: ModelFile) -> "ConvDetector":
-        coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
-        return cls(coarse, Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, 5)))
-
     def detect(self, scene: Scene) -> list[Detection]:
-        # Weak proposals are most of the fine level's work, and seldom turn into confident hits.
-        proposals = propose(self._coarse, scene.equalised, _MIN_PROPOSAL + 0.45 * min(scene.min_confidence, 0.5))
-        first = self.inspect(scene.luma, [box for box, _ in proposals])
-        least = max(_MIN_CONFIDENCE, scene.min_confidence / 2)
-        likely = [
-            (hit.box, coarse) for hit, (_, coarse) in zip(first, proposals, strict=True) if hit.confidence >= least
-        ]
+        return self.confirm(scene.luma, self._propose(scene.equalised, scene.min_confidence), scene.min_confidence)
+
+    def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
+        first = self.inspect(luma, [lead.box for lead in leads])
+        least = max(_MIN_CONFIDENCE, min_confidence / 2)
+        likely = [(hit.box, lead) for hit, lead in zip(first, leads, strict=True) if hit.confidence >= least]
         # A second look, now centred on the plate, is surer than the first.
-        second = self.inspect(scene.luma, [box for box, _ in likely])
-        hits = (
-            Detection(box, _joint(coarse, fine, box)) for (_, coarse), (box, fine) in zip(likely, second, strict=True)
-        )
+        second = self.inspect(luma, [box for box, _ in likely])
+        hits = (self._joined(lead, look) for (_, lead), look in zip(likely, second, strict=True))
         return keep_best(hit for hit in hits if hit.confidence >= _MIN_CONFIDENCE)
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
         hits = []
         for box in boxes:  # one at a time: a batch is no faster on one thread, and leaves the cache
-            outputs = self._fine(resample(luma, window_region(box), WINDOW)[None, None])[0]
-            hits.append(_decode(outputs.tolist(), box.cx, box.cy, box.w))
+            unit = self._size(box)
+            region = Box.around(box.cx, box.cy, *(side * unit / PLATE_IN_WINDOW for side in WINDOW))
+            outputs = self._fine(resample(luma, region, WINDOW)[None, None])[0]
+            hits.append(_decode(outputs.tolist(), box.cx, box.cy, unit))
         return hits
+
+    def _joined(self, lead: Detection, look: Detection) -> Detection:
+        """The levels err on different things, so their evidence adds; focal loss leaves the coarse one's too timid.
+
+        A small plate shows too little to be as certain as a large one.
+        """
+        evidence = 0.8 * (_logit(look.confidence) + 2 * _logit(lead.confidence))
+        detail = math.sqrt(min(self._size(look.box) / _FULL_DETAIL_SIZE, 1))
+        return Detection(look.box, _probability(evidence * detail if evidence > 0 else evidence), look.corners)
+
+    def _propose(self, equalised: Image, min_confidence: float) -> list[Detection]:
+        """The coarse level's peaks, over a pyramid that reaches plates as large as the picture."""
+        # Weak proposals are most of the fine level's work, and seldom turn into confident hits.
+        min_score = _MIN_PROPOSAL + 0.45 * min(min_confidence, 0.5)
+        level, scale, proposals = equalised, 1, self._peaks(equalised, min_score)
+        while self._is_scanned(rows := len(level) // PYRAMID_STEP, columns := level.shape[1] // PYRAMID_STEP):
+            whole = level[: rows * PYRAMID_STEP, : columns * PYRAMID_STEP]
+            level, scale = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), scale * PYRAMID_STEP
+            proposals += _scaled(self._peaks(level, min_score), scale)
+        return sorted(proposals, key=lambda proposal: -proposal.confidence)
+
+    def _peaks(self, level: Image, min_score: float) -> list[Detection]:
+        (height, width), margin = level.shape, self._margin(level)
+        below, beside = margin + -height % ALIGNMENT, margin + -width % ALIGNMENT
+        padded = cv2.copyMakeBorder(level, margin, below, margin, beside, cv2.BORDER_REPLICATE)
+        cells = self._coarse(padded[None, None])[0, :, margin // STRIDE :, margin // STRIDE :]
+        cells = cells[:, : -(-height // STRIDE), : -(-width // STRIDE)]
+        logits = cells[0]
+        is_peak = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > _logit(min_score))
+        rows, columns = np.nonzero(is_peak)
+        return [
+            _decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
+            for row, column, outputs in zip(
+                rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True
+            )
+        ]
+
+    def _size(self, box: Box) -> float:
+        return box.w
+
+    def _is_scanned(self, rows: int, columns: int) -> bool:
+        return columns >= 40 and rows >= 12
+
+    def _margin(self, level: Image) -> int:
+        return 0
+
+
+class ConvDetector(LevelConvDetector):
+    """For plates at any angle, up to one that fills the picture."""
+
+    def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
+        small = shrunk(luma, shrink)  # which blurs it enough
+        return _scaled(self._propose(cv2.LUT(small, equalisation_table(small)), min_confidence), shrink)
+
+    def _size(self, box: Box) -> float:
+        return box.size
+
+    def _is_scanned(self, rows: int, columns: int) -> bool:
+        return max(rows, columns) >= _TOP_LEVEL and min(rows, columns) >= 4
+
+    def _margin(self, level: Image) -> int:
+        """A plate that fills a level needs surroundings, as it had in training."""
+        return ALIGNMENT if max(level.shape) < _SMALL_LEVEL else 0
+
+
+def stored_conv(model: ModelFile) -> LevelConvDetector:
+    kind, outputs = (LevelConvDetector, 5) if model.version == 1 else (ConvDetector, FINE_OUTPUTS)
+    coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
+    return kind(coarse, Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, outputs)))

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from typing import Self
 
-from ..core import Detection, Frame
+from ..core import Frame
 from ..detection.targets import Target
 from ..reading.reader import PlateReader
 from ..tracking.policy import Policy
 from ..tracking.tracker import CarTracker
 from .chronicle import Chronicle
 from .events import Update
-from .scanners import HitSource, InStepScanner
+from .scanners import Finds, FindSource, InStepScanner
 from .schedule import RegularScans
 
 
 @dataclass(frozen=True)
 class Follower:
-    scanner: HitSource
+    scanner: FindSource
     tracker: CarTracker
     chronicle: Chronicle
 
@@ -26,8 +26,8 @@ class Follower:
         scanner = InStepScanner(target, policy, RegularScans(policy, fps))
         return cls(scanner, CarTracker(target, policy), Chronicle(policy.settings, reader))
 
-    def track(self, frame: Frame, hits: list[Detection]) -> Update:
-        return self.chronicle.add(self.tracker.update(frame, hits))
+    def track(self, frame: Frame, finds: Finds) -> Update:
+        return self.chronicle.add(self.tracker.update(frame, finds.hits, finds.leads))
 
     def finish(self) -> Update:
         return self.chronicle.finish(self.tracker.finish())

@@ -1,14 +1,16 @@
-"""The frame loop: find cuts, scan the frames that are due, and track on all."""
+"""The frame loop: find cuts, scan the frames that are due, glance at the rest, and track on all."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain, pairwise
 
 from ..base.threads import run_ahead
-from ..core import Detection, Frame
+from ..core import Frame
 from ..vision.cuts import CutDetector
 from .events import Update
 from .follower import Follower
+from .scanners import Finds
 
 _SCANS_AHEAD = 8  # frames; enough that tracking goes on through one scan
 
@@ -20,11 +22,11 @@ class FrameLoop:
         self._followers = followers
         self._cuts = CutDetector()
 
-    def run(self, frames: Iterable[Frame]) -> Generator[list[Update]]:
+    def run(self, frames: Iterable[Frame], *, is_time_lapse: bool = False) -> Generator[list[Update]]:
         """For a recording. Scanning runs ahead on a thread, with no effect on the results."""
-        with closing(run_ahead(map(self._scan, frames), _SCANS_AHEAD)) as scanned:
-            for frame, hits in scanned:
-                yield self._track(frame, hits)
+        with closing(run_ahead(map(self._scan, _marked(frames, is_time_lapse)), _SCANS_AHEAD)) as scanned:
+            for frame, finds in scanned:
+                yield self._track(frame, finds)
         yield self.finish()
 
     def step(self, frame: Frame) -> list[Update]:
@@ -35,10 +37,17 @@ class FrameLoop:
         """End every track. If more frames come, ids go on counting."""
         return [follower.finish() for follower in self._followers]
 
-    def _scan(self, frame: Frame) -> tuple[Frame, list[list[Detection]]]:
-        if self._cuts.is_cut(frame.luma):
-            frame = replace(frame, after_cut=True)
-        return frame, [follower.scanner.hits(frame) for follower in self._followers]
+    def _scan(self, frame: Frame) -> tuple[Frame, list[Finds]]:
+        is_cut, is_jump = self._cuts.change(frame.luma)
+        frame = replace(frame, after_cut=is_cut, after_jump=is_jump or frame.after_jump)
+        return frame, [follower.scanner.search(frame) for follower in self._followers]
 
-    def _track(self, frame: Frame, hits: list[list[Detection]]) -> list[Update]:
-        return [follower.track(frame, own) for follower, own in zip(self._followers, hits, strict=True)]
+    def _track(self, frame: Frame, finds: list[Finds]) -> list[Update]:
+        return [follower.track(frame, own) for follower, own in zip(self._followers, finds, strict=True)]
+
+
+def _marked(frames: Iterable[Frame], is_time_lapse: bool) -> Iterator[Frame]:
+    """With what a recording can tell in advance."""
+    for frame, following in pairwise(chain(frames, [None])):
+        assert frame
+        yield replace(frame, after_jump=is_time_lapse, is_last=following is None)

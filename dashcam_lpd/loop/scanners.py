@@ -1,7 +1,8 @@
 """Running the scans that a schedule wants."""
 
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ..base.threads import yield_to_others
 from ..core import Detection, Frame
@@ -11,8 +12,15 @@ from ..tracking.policy import Policy
 from .schedule import ScanSchedule
 
 
-class HitSource(Protocol):
-    def hits(self, frame: Frame) -> list[Detection]:
+class Finds(NamedTuple):
+    hits: Sequence[Detection] = ()
+    """Of a full scan."""
+    leads: Sequence[Detection] = ()
+    """Of a glance. The tracker has them confirmed, as only it knows which are on plates that it has already."""
+
+
+class FindSource(Protocol):
+    def search(self, frame: Frame) -> Finds:
         """Asked of every frame, in order."""
 
 
@@ -21,11 +29,14 @@ class InStepScanner:
 
     def __init__(self, target: Target, policy: Policy, schedule: ScanSchedule) -> None:
         self._target, self._least, self._schedule = target, policy.settings.least_new, schedule
-        self.last_hits: list[Detection] = []
+        self.last = Finds()
 
-    def hits(self, frame: Frame) -> list[Detection]:
-        self.last_hits = self._target.scan(frame, self._least) if self._schedule.wants(frame) else []
-        return self.last_hits
+    def search(self, frame: Frame) -> Finds:
+        if self._schedule.wants(frame):
+            self.last = Finds(hits=self._target.scan(frame, self._least))
+        else:
+            self.last = Finds(leads=self._target.glance(frame, self._schedule.shrink(frame), self._least))
+        return self.last
 
 
 class BackgroundScanner:
@@ -36,14 +47,15 @@ class BackgroundScanner:
         self._pool = ThreadPoolExecutor(1, initializer=yield_to_others)
         self._running: Future[list[Detection]] | None = None
 
-    def hits(self, frame: Frame) -> list[Detection]:
-        """A finished scan's hits, found again in this frame."""
+    def search(self, frame: Frame) -> Finds:
+        """A finished scan's hits, found again in this frame, and a glance at it."""
         late = []
         if self._running and self._running.done():
             late, self._running = self._running.result(), None
         if not self._running and self._schedule.wants(frame):
             self._running = self._pool.submit(self._target.scan, frame, self._least)
-        return keep_best(self._target.inspect(frame, [hit.box for hit in late if hit.confidence >= self._least]))
+        hits = keep_best(self._target.inspect(frame, [hit.box for hit in late if hit.confidence >= self._least]))
+        return Finds(hits, self._target.glance(frame, self._schedule.shrink(frame), self._least))
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)

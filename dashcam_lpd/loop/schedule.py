@@ -1,4 +1,4 @@
-"""Which frames get a full scan. This is decided here alone, ahead of the tracker."""
+"""Which frames get a full scan, and how closely the others are glanced at. This is decided here alone."""
 
 import math
 from typing import Protocol
@@ -6,14 +6,24 @@ from typing import Protocol
 from ..core import Frame
 from ..tracking.policy import Policy
 
+_HALVED_UP_TO = 1280 * 720  # pixels; a glance at half of that costs what one at a third of 1080p does
+
 
 class ScanSchedule(Protocol):
     def wants(self, frame: Frame) -> bool:
         """Asked in the frames' order. A frame that is wanted is then scanned."""
 
+    def shrink(self, frame: Frame) -> int:
+        """For the glance at a frame that is not. It finds plates from about 13 px times this."""
+
 
 def _interval(policy: Policy, fps: float) -> int:
     return policy.settings.every or max(1, round(fps / policy.scans_per_s))
+
+
+def _stands_alone(frame: Frame) -> bool:
+    """Whether it may show a plate that no frame that is due would lead to."""
+    return frame.index == 0 or frame.after_cut or frame.after_jump or frame.is_last
 
 
 class RegularScans:
@@ -27,14 +37,20 @@ class RegularScans:
         is_due = frame.index - self._last >= self._interval
         if is_due:
             self._last = frame.index
-        return is_due
+        return is_due or _stands_alone(frame)
+
+    def shrink(self, frame: Frame) -> int:
+        return 2 if frame.square_luma.size <= _HALVED_UP_TO else 3
 
 
 class OffbeatScans:
-    """Halfway between a policy's regular scans; and a scene's first frame, which may be its only one."""
+    """Halfway between a policy's regular scans, with a close glance at the frames between."""
 
     def __init__(self, policy: Policy, fps: float) -> None:
         self._interval = _interval(policy, fps)
 
     def wants(self, frame: Frame) -> bool:
-        return frame.index % self._interval == self._interval // 2 or frame.index == 0 or frame.after_cut
+        return frame.index % self._interval == self._interval // 2 or _stands_alone(frame)
+
+    def shrink(self, frame: Frame) -> int:
+        return 2

@@ -12,7 +12,10 @@ def find_plates(
     picture: Image, detector: Detector, min_confidence: float, ignore: Sequence[Region] = ()
 ) -> list[Detection]:
     frame = frame_from_array(picture, 0, 0.0)
-    hits = [hit._replace(box=hit.box.clipped(*frame.size)) for hit in plate_target(detector).scan(frame)]
+    hits = [
+        Detection(hit.box.clipped(*frame.size), hit.confidence, hit.corners)
+        for hit in plate_target(detector).scan(frame)
+    ]
     return [
         hit
         for hit in hits

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from ..core import Box, Detection, Guess, Mark, Plate
+from ..core import Box, Corners, Detection, Guess, Mark, Plate
+from ..core.geometry import tilt_degrees
 from ..core.places import Place
 from ..files.tables import TableRow
 from ..reading.fusion import Reading
@@ -72,6 +73,7 @@ BOX = Table[Box](
     Column("w", lambda box: round(box.w, 1)),
     Column("h", lambda box: round(box.h, 1)),
 )
+_TILT = Table[Corners](Column("angle", lambda corners: round(tilt_degrees(corners))))
 _FRAME = Table[Place](
     Column("source", lambda place: place.source),
     Column("frame", lambda place: place.frame),
@@ -98,6 +100,7 @@ TRACKS = Table[TrackRow](
     *columns_of(lambda row: Reading.on(row.plate), _TEXT),
     *columns_of(lambda row: row.place, _CLOCK_ORIGIN),
     *columns_of(lambda row: Reading.on(row.plate), _CANDIDATES),
+    *columns_of(lambda row: row.plate.corners, _TILT),
 )
 """Of `track` and `live`."""
 
@@ -127,6 +130,7 @@ DETECTIONS = Table[DetectionRow](
     Column("confidence", lambda row: round(row.hit.confidence, 5)),
     *columns_of(lambda row: row.reading, _TEXT),
     *columns_of(lambda row: row.reading, _CANDIDATES),
+    *columns_of(lambda row: row.hit.corners, _TILT),
 )
 """Of `detect`."""
 

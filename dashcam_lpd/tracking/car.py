@@ -16,7 +16,8 @@ _WELL_SEEN = 5  # hits
 _STEADY_CONFIDENCE = 0.9
 _HOPEFUL_CONFIDENCE = 0.8
 _STEADY_CHECK_S = 0.09
-_STEADY_SURPRISE = 0.15  # plate widths
+_STEADY_SURPRISE = 0.15  # plate sizes
+_GLIMPSE_CAUTION = 5
 
 
 class Car:
@@ -34,7 +35,9 @@ class Car:
         self.misses = 0
         """Failed looks since the last hit."""
         self.born = self.last_hit = frame.index
-        self.marks = {frame.index: Mark(hit.box, hit.confidence, "detected")}
+        self._outline = hit.box.outline_of(hit.corners)
+        self.marks = {frame.index: self._mark("detected")}
+        self._best = hit
         self.last_seen = hit.box
         self._recent = deque([hit.confidence], policy.hits_to_promote)
         self._time_s = self._hit_s = frame.time_s
@@ -62,6 +65,11 @@ class Car:
         if self._is_cut(self.box.grown(1.4, 1.4)):
             doubt /= self._eagerness.edge_caution
         return self.hits >= needed and sum(list(self._recent)[-needed:]) >= needed * (1 - doubt)
+
+    def was_glimpsed(self, needed: int, clear_size: float) -> bool:
+        """Whether it had too few hits to be proven, but one beyond doubt. A sign does not come and go like that."""
+        doubt = (1 - self._settings.min_confidence) / _GLIMPSE_CAUTION
+        return self.hits < needed and self._best.box.size >= clear_size and self._best.confidence >= 1 - doubt
 
     def _is_cut(self, box: Box) -> bool:
         return box.clipped(*self._hit_luma.shape[::-1]).area < 0.999 * box.area
@@ -106,12 +114,12 @@ class Car:
             found = expected if self.is_coasting else self._follow(frame.square_luma, expected)
         self._kcf_failed = found is None
         self.box = found or expected
-        self._surprise = math.dist(found[:2], expected[:2]) / expected.w if found else 1.0
+        self._surprise = math.dist(found[:2], expected[:2]) / expected.size if found else 1.0
         if found and self.misses and step_s:  # with no hits to learn from, KCF's word on the motion is all there is
             vx, vy = self.velocity
             self.velocity = vx + 0.3 * (found.x - expected.x) / step_s, vy + 0.3 * (found.y - expected.y) / step_s
         if not self.is_lost:
-            self.marks[frame.index] = Mark(self.box, self.confidence, UNCONFIRMED if self.misses else "tracked")
+            self.marks[frame.index] = self._mark(UNCONFIRMED if self.misses else "tracked")
 
     def _follow(self, luma: Image, expected: Box) -> Box | None:
         if self._kcf is None:  # started only now, as many a hit is never followed
@@ -125,7 +133,7 @@ class Car:
         """The plate was seen: correct the box, and with it KCF, and restore the time to live."""
         self._learn_motion(hit.box)
         self._close_gap(frame.index, hit.box)
-        error = math.dist((hit.box.cx, hit.box.cy), (self.box.cx, self.box.cy)) / hit.box.w
+        error = math.dist((hit.box.cx, hit.box.cy), (self.box.cx, self.box.cy)) / hit.box.size
         self._surprise = max(self._surprise, error)
         stale = abs(frame.time_s - self._kcf_s) > _KCF_REFRESH_S * self._patience or error > _STEADY_SURPRISE
         if stale or self._kcf_failed:
@@ -136,7 +144,12 @@ class Car:
         self._hit_luma, self._hit_s = frame.square_luma, frame.time_s
         self.hits, self.misses = self.hits + 1, 0
         self._recent.append(hit.confidence)
-        self.marks[frame.index] = Mark(hit.box, hit.confidence, "detected")
+        self._outline = hit.box.outline_of(hit.corners)
+        self._best = max(self._best, hit, key=lambda seen: seen.confidence)
+        self.marks[frame.index] = self._mark("detected")
+
+    def _mark(self, state: str) -> Mark:
+        return Mark(self.box, self.confidence, state, self._outline)
 
     def miss(self, frame: Frame) -> None:
         self.misses += 1
@@ -158,7 +171,7 @@ class Car:
             vy + share * ((seen.cy - before.cy) / elapsed_s - vy),
         )
         growth = self.growth + (1 - math.exp(-elapsed_s / 0.4)) * (
-            math.log(seen.w / before.w) / elapsed_s - self.growth
+            math.log(seen.size / before.size) / elapsed_s - self.growth
         )
         self.growth = min(max(growth, -1.5), 1.5)
 
@@ -176,7 +189,7 @@ class Car:
                         guess.box.cy + share * (seen.cy - self.box.cy),
                     )
                     box = Box.around(cx, cy, box.w, box.h)
-                self.marks[between] = Mark(box, guess.confidence, "tracked")
+                self.marks[between] = guess._replace(box=box, state="tracked")
 
     def likeness(self, luma: Image, box: Box) -> float:
         """How well the surroundings of `box` correlate with this plate's at its last hit, from -1 to 1."""
@@ -186,4 +199,4 @@ class Car:
 
 
 def _surroundings(box: Box, across: float, down: float) -> Box:
-    return Box.around(box.cx, box.cy, box.w * across, box.w * down)
+    return Box.around(box.cx, box.cy, box.size * across, box.size * down)

@@ -1,6 +1,6 @@
 """How readily the tracker believes in a plate. Each method is one of the points on which careful and eager differ."""
 
-from ..core import Box, Frame, Mark
+from ..core import Box, Detection, Frame, Mark
 
 UNCONFIRMED = "unconfirmed"
 """The state of a mark after a look for the plate has failed, until a later hit shows that it was there all along."""
@@ -19,6 +19,10 @@ class Careful:
 
     def ends_tracks(self, frame: Frame) -> bool:
         return frame.after_cut
+
+    def may_spawn(self, hit: Detection, frame: Frame) -> bool:
+        """Whether a hit that is sure enough by the settings may start a candidate."""
+        return True
 
     def lets_cling(self, *, is_known: bool, is_recent: bool, is_cut_by_edge: bool) -> bool:
         """Whether KCF alone may keep a well-seen plate."""

@@ -1,4 +1,4 @@
-"""OpenCV's KCF tracker, run on a small patch in which the plate always has the same width.
+"""OpenCV's KCF tracker, run on a small patch in which the plate always has the same size.
 
 KCF never changes its target's size, and its cost grows with that size. Resampling solves both, and lets the patch move
 with the car's velocity, so that KCF has only the surprise to find.
@@ -11,7 +11,7 @@ import cv2
 from ..core import Box, Image
 from ..vision.preprocess import resample
 
-_PLATE_WIDTH = 14
+_PLATE_SIZE = 14
 _TARGET = (24, 18)  # a tight target slips along the characters; this one takes in some of the car
 _PATCH = (72, 60)
 _MAX_WANDER = 9
@@ -51,11 +51,11 @@ class Kcf:
         if not found or math.hypot(dx, dy) > _MAX_JUMP:
             return None
         self._corner = x, y
-        return expected.moved(dx * expected.w / _PLATE_WIDTH, dy * expected.w / _PLATE_WIDTH)
+        return expected.moved(dx * expected.size / _PLATE_SIZE, dy * expected.size / _PLATE_SIZE)
 
     def _patch(self, luma: Image, box: Box) -> Image:
         """The patch in which `box` lies where KCF last saw its target, at a fixed contrast."""
-        scale = box.w / _PLATE_WIDTH
+        scale = box.size / _PLATE_SIZE
         left, top = self._corner[0] + _TARGET[0] / 2, self._corner[1] + _TARGET[1] / 2
         region = Box(box.cx - left * scale, box.cy - top * scale, _PATCH[0] * scale, _PATCH[1] * scale)
         patch = resample(luma, region, _PATCH)

@@ -12,12 +12,12 @@ _MAX_SCALE_CHANGE = 1.6
 
 def _squared(box: Box) -> Box:
     """Plates are thin, so a bump in the road would leave two sightings of one with no overlap at all."""
-    return Box.around(box.cx, box.cy, box.w, max(box.h, 0.8 * box.w))
+    return Box.around(box.cx, box.cy, max(box.w, 0.8 * box.h), max(box.h, 0.8 * box.w))
 
 
 def similarity(a: Box, b: Box) -> float:
     """The IoU of two boxes if they can be the same plate, and 0 if not."""
-    if max(a.w, b.w) > _MAX_SCALE_CHANGE * min(a.w, b.w):
+    if max(a.size, b.size) > _MAX_SCALE_CHANGE * min(a.size, b.size):
         return 0.0
     iou = _squared(a).iou(_squared(b))
     return iou if iou >= _MIN_IOU else 0.0
@@ -27,7 +27,7 @@ def similar_pairs(cars: Sequence[Box], hits: Sequence[Box]) -> list[tuple[float,
     """(similarity, car index, hit index) for every pair that can be the same plate."""
     if not cars or not hits:
         return []
-    corners = [_squared(box).corners for box in cars]
+    corners = [_squared(box).edges for box in cars]
     lefts, tops, rights, bottoms = zip(*corners, strict=True)
     # pyqtree can split without end on boxes outside its bounds, so the bounds take in all, and the tree is shallow.
     tree = Index((min(lefts), min(tops), max(rights), max(bottoms)), max_items=8, max_depth=4)
@@ -36,7 +36,7 @@ def similar_pairs(cars: Sequence[Box], hits: Sequence[Box]) -> list[tuple[float,
     pairs = (
         (similarity(cars[car], box), car, hit)
         for hit, box in enumerate(hits)
-        for car in tree.intersect(_squared(box).corners)
+        for car in tree.intersect(_squared(box).edges)
     )
     return [pair for pair in pairs if pair[0]]
 

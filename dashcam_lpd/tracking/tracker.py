@@ -3,9 +3,10 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, pairwise
 
 from ..core import Box, Detection, Frame, FrameResult, Plate
+from ..core.tracks import PlateState
 from ..detection.merging import keep_best
 from ..detection.targets import Target
 from .car import Car
@@ -15,7 +16,7 @@ from .policy import Policy
 
 _CROWD = 20  # with each further this many cars, the steady ones get less attention, to stay in real time
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
-_MIN_LIKENESS = 0.6
+_MIN_LIKENESS, _MIN_JUMP_LIKENESS = 0.6, 0.5
 _SPARSE_S = 0.5  # between frames; a plate may then show in only one, and cannot be followed to the next
 
 
@@ -37,8 +38,10 @@ class CarTracker:
         self.overflowed_at: int | None = None
         """A frame in which a hit was passed over, as no more cars could be followed."""
 
-    def update(self, frame: Frame, scanned: Sequence[Detection] = ()) -> list[FrameResult]:
-        """Take the next frame, with a full scan's hits if it had one. Returns the results that are now final."""
+    def update(
+        self, frame: Frame, scanned: Sequence[Detection] = (), leads: Sequence[Detection] = ()
+    ) -> list[FrameResult]:
+        """Take the next frame, with a scan's hits or a glance's leads. Returns the results that are now final."""
         size = frame.square_luma.shape[1], frame.square_luma.shape[0]
         results = self.finish() if self._step_to(frame) or size != self._size else []
         self._size = size
@@ -53,15 +56,17 @@ class CarTracker:
         patience = self._eagerness.patience + len(self.known) // _CROWD
         for car in self.known + self.candidates:
             car.advance(frame, patience)
+        self._promote_glimpsed(frame, [car for car in self.candidates if self._has_left(car.box)])
         self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
 
         hits = [hit for hit in scanned if self._counts(frame, hit)]
         unmatched, hits = self._match(frame, [car for car in self.known if not car.is_lost], hits)
         unmatched_candidates, hits = self._match(frame, self.candidates, hits)
         self._look_for(frame, unmatched + unmatched_candidates)
-        self._spawn(frame, hits)
+        self._spawn(frame, keep_best(hits + self._follow_up(frame, leads)))
 
         self._promote_proven(frame, self._looks)
+        self._promote_glimpsed(frame, [car for car in self.candidates if car.misses])
         self._end(
             [car for car in self.known + self.candidates if car.misses and car.ttl_s <= 0 and not car.is_clinging]
         )
@@ -76,6 +81,7 @@ class CarTracker:
         """End every track, and return the results still held. Ids go on counting."""
         if self._held:
             self._promote_proven(self._held[-1], min(self._looks, self._scene_frames))
+            self._promote_glimpsed(self._held[-1], self.candidates[:])
         results = [self._release() for _ in range(len(self._held))]
         self.known, self.candidates, self._ended, self._scene_frames = [], [], [], 0
         return results
@@ -108,7 +114,7 @@ class CarTracker:
     def _counts(self, frame: Frame, hit: Detection) -> bool:
         return (
             hit.confidence >= self._settings.hit_confidence
-            and hit.box.w >= self._target.min_width
+            and hit.box.size >= self._target.min_size
             and not self._has_left(hit.box)
             and not self._is_ignored(frame, hit.box.scaled(1 / frame.pixel_aspect, 1))
         )
@@ -123,6 +129,9 @@ class CarTracker:
     def _match(frame: Frame, cars: list[Car], hits: list[Detection]) -> tuple[list[Car], list[Detection]]:
         """Give hits to cars. Returns the cars and hits that are left over."""
         matched = match([car.box for car in cars], [hit.box for hit in hits])
+        if frame.after_jump:  # the car in this place may well be another
+            luma = frame.square_luma
+            matched = {c: h for c, h in matched.items() if cars[c].likeness(luma, hits[h].box) >= _MIN_JUMP_LIKENESS}
         for car, hit in matched.items():
             cars[car].hit(frame, hits[hit])
         taken = set(matched.values())
@@ -138,6 +147,13 @@ class CarTracker:
         for car in missed + missed_candidates:
             car.miss(frame)
 
+    def _follow_up(self, frame: Frame, leads: Sequence[Detection]) -> list[Detection]:
+        """Confirm the leads that no car explains. Cars that were just missed get them first; returns the rest."""
+        hits = self._target.confirm(frame, self._unclaimed(list(leads)), self._settings.least_new)
+        hits = self._unclaimed([hit for hit in hits if self._counts(frame, hit)])
+        missed = [car for car in self.known + self.candidates if car.misses and not car.is_lost]
+        return self._match(frame, missed, hits)[1]
+
     def _unclaimed(self, hits: list[Detection], but: Sequence[Car] = ()) -> list[Detection]:
         """The hits that are not on a plate that some car is holding."""
         if not hits:
@@ -146,7 +162,8 @@ class CarTracker:
         return [hit for hit in hits if not any(self._eagerness.is_held(hit.box, box) for box in holders)]
 
     def _spawn(self, frame: Frame, hits: list[Detection]) -> None:
-        new = self._unclaimed([hit for hit in hits if hit.confidence >= self._settings.least_new])
+        sure = [hit for hit in hits if hit.confidence >= self._settings.least_new]
+        new = self._unclaimed([hit for hit in sure if self._eagerness.may_spawn(hit, frame)])
         room = max(0, self._eagerness.max_cars - len(self.known) - len(self.candidates))
         if len(new) > room:
             self.overflowed_at = frame.index
@@ -156,9 +173,15 @@ class CarTracker:
         """Where the footage gives a plate fewer `looks` than are usually asked for, those must do."""
         needed = min(looks, self._policy.hits_to_promote)
         for car in [
-            car for car in self.candidates if car.is_proven(needed) and car.box.w >= self._target.min_new_width
+            car for car in self.candidates if car.is_proven(needed) and car.box.size >= self._target.min_new_size
         ]:
             self._promote(frame, car)
+
+    def _promote_glimpsed(self, frame: Frame, gone: list[Car]) -> None:
+        for car in gone:
+            is_held = car.born in car.marks  # without hindsight it is too late to report it
+            if is_held and car.was_glimpsed(self._policy.hits_to_promote, self._target.clear_size):
+                self._promote(frame, car)
 
     def _promote(self, frame: Frame, car: Car) -> None:
         self.candidates.remove(car)
@@ -177,10 +200,12 @@ class CarTracker:
         if len(past) < 2:
             return None
         first = car.marks[car.born]
-        ghost = Car(past[0], Detection(first.box, first.confidence), self._policy)
+        ghost = Car(past[0], Detection(first.box, first.confidence, first.box.corners_at(first.outline)), self._policy)
         ghost.velocity = -car.velocity[0], -car.velocity[1]
         owner = None
-        for frame in past[1:]:
+        for later, frame in pairwise(past):
+            if later.after_jump:  # such frames have all been scanned
+                break
             ghost.advance(frame, self._eagerness.patience)
             owner = next((other for other in self.known if _was_at(other, frame.index, ghost.box)), None)
             if owner or ghost.is_lost or self._has_left(ghost.box):
@@ -200,9 +225,9 @@ class CarTracker:
         """The hidden car that this one most looks like, among those that could have got here."""
 
         def could_be(other: Car) -> bool:
-            reach = (1 + 2 * other.unseen_s) * car.box.w
+            reach = (1 + 2 * other.unseen_s) * car.box.size
             near = any(math.dist(box[:2], car.box[:2]) < reach for box in (other.box, other.last_seen))
-            resized = abs(math.log(car.box.w / other.last_seen.w)) > 0.3 + 0.3 * other.unseen_s
+            resized = abs(math.log(car.box.size / other.last_seen.size)) > 0.3 + 0.3 * other.unseen_s
             return near and not resized and other.misses > 0 and other.last_hit < car.born
 
         alike = [(other.likeness(frame.square_luma, car.box), other) for other in self.known if could_be(other)]
@@ -219,16 +244,18 @@ class CarTracker:
         plates, candidates = {}, []
         for car in self._ended + self.known + self.candidates:
             if mark := car.marks.pop(frame.index, None):
-                box = mark.box.scaled(1 / frame.pixel_aspect, 1).clipped(*frame.size)
+                whole = mark.box.scaled(1 / frame.pixel_aspect, 1)
+                box, corners = whole.clipped(*frame.size), whole.corners_at(mark.outline)
                 is_wanted = self._eagerness.reports(mark) or car.unseen_s < self._policy.hindsight.coast_s
                 if not is_wanted or min(box.w, box.h) < 1 or self._is_ignored(frame, box):
                     continue
                 if car.track_id:
+                    state: PlateState = "detected" if mark.state == "detected" else "tracked"
                     plates[car.track_id] = Plate(
-                        car.track_id, box, mark.confidence, "detected" if mark.state == "detected" else "tracked"
+                        car.track_id, box, mark.confidence, state, outline=box.outline_of(corners)
                     )
                 else:
-                    candidates.append(Detection(box, mark.confidence))
+                    candidates.append(Detection(box, mark.confidence, corners))
         self._ended = [car for car in self._ended if any(index > frame.index for index in car.marks)]
         return FrameResult(frame, tuple(plates[track_id] for track_id in sorted(plates)), tuple(candidates))
 

@@ -16,39 +16,39 @@ def log_uniform(rng: Random, low: float, high: float) -> float:
     return low * (high / low) ** rng.random()
 
 
+def wobble(rng: Random, mirror: bool = True, skew: float = 1.0) -> NDArray[np.float64]:
+    """A matrix that turns, shears and stretches a little, and may mirror."""
+    tilt = skew * (2.5 if rng.random() < 0.2 else 1.0)
+    angle, shear = rng.gauss(0, 0.04 * tilt), rng.gauss(0, 0.04 * tilt)
+    cos, sin = math.cos(angle), math.sin(angle)
+    stretch = np.diag([rng.choice([1, 1, -1 if mirror else 1]), log_uniform(rng, 0.85, 1.3) ** skew])
+    return np.array([[cos, -sin], [sin + shear, cos]]) @ stretch
+
+
 class View:
-    """A random look at a picture: `size` pixels round a centre, at about `scale`, turned, sheared and mirrored."""
+    """A look at a picture: `size` pixels round a centre, distorted by the matrix `shape` and then scaled."""
 
     def __init__(
-        self,
-        centre: tuple[float, float],
-        scale: float,
-        size: tuple[int, int],
-        rng: Random,
-        mirror: bool = True,
-        skew: float = 1.0,
+        self, centre: tuple[float, float], scale: float, size: tuple[int, int], shape: NDArray[np.float64]
     ) -> None:
-        tilt = skew * (2.5 if rng.random() < 0.2 else 1.0)
-        angle, shear = rng.gauss(0, 0.04 * tilt), rng.gauss(0, 0.04 * tilt)
-        cos, sin = math.cos(angle), math.sin(angle)
-        stretch = np.diag(
-            [scale * rng.choice([1, 1, -1 if mirror else 1]), scale * log_uniform(rng, 0.85, 1.3) ** skew]
-        )
-        self._linear = np.array([[cos, -sin], [sin + shear, cos]]) @ stretch
+        self._linear = shape * scale
         self._shift = np.array(size) / 2 - self._linear @ centre
-        self._centre, self._scale, self._size = centre, scale, size
+        self._centre, self._size = centre, size
+        self.scale = math.sqrt(abs(np.linalg.det(self._linear)))
 
-    def render(self, picture: Image) -> Image:
-        reach = math.hypot(*self._size) / self._scale * 1.15
-        rows, columns = Box.around(*self._centre, reach, reach).slices(picture.shape[1], picture.shape[0])
+    def render(self, picture: Image, beyond: int | None = None) -> Image:
+        """Outside the picture lies the shade `beyond`, or else its edge repeated."""
+        across, down = np.abs(np.linalg.inv(self._linear)) @ self._size * 1.1 + 4
+        rows, columns = Box.around(*self._centre, across, down).slices(picture.shape[1], picture.shape[0])
         part, shrink = picture[rows, columns], 1
         if not part.size:
             return np.zeros(self._size[::-1], np.uint8)
-        while self._scale * shrink < 0.6 and min(part.shape) >= 4:  # interpolation alone would alias
+        while self.scale * shrink < 0.6 and min(part.shape) >= 4:  # interpolation alone would alias
             part, shrink = halved(part), shrink * 2
         origin = np.array([columns.start, rows.start]) + shrink / 2  # OpenCV counts from pixel centres
         matrix = np.column_stack([self._linear * shrink, self._linear @ origin + self._shift - 0.5])
-        return cv2.warpAffine(part, matrix, self._size, borderMode=cv2.BORDER_REPLICATE)
+        border = cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_CONSTANT
+        return cv2.warpAffine(part, matrix, self._size, borderMode=border, borderValue=(beyond or 0,))
 
     def place_points(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(points @ self._linear.T + self._shift)

@@ -44,7 +44,7 @@ def checkpoint_folder(output: Path) -> Iterator[Path]:
     """A folder beside the model for its checkpoints. It stays if training is cut short."""
     folder = output.with_name(f"{output.name}.checkpoint")
     folder.mkdir(exist_ok=True)
-    foreign = {path for path in folder.iterdir() if not path.name.startswith(("coarse", "fine", "reader"))}
+    foreign = {path for path in folder.iterdir() if not path.name.startswith(("cascade", "reader"))}
     try:
         yield folder
     except KeyboardInterrupt:

@@ -1,5 +1,6 @@
-"""Rendered text for detector training: plates to find, and overlays and signs to ignore."""
+"""Rendered text for detector training: plates to find, and overlays, signs and badges to ignore."""
 
+import math
 import string
 from random import Random
 
@@ -39,14 +40,18 @@ def paint(picture: Image, ink: Image, box: Box, shade: float) -> None:
         area[:] = area + (shade - area.astype(np.float32)) * (cover[: area.shape[0], : area.shape[1]] / 255)
 
 
-def repaint_plate(picture: Image, box: Box, rng: Random) -> None:
-    """Put a plate of another style over a real one, so that the car stays real."""
+def invent_plate(aspect: float, rng: Random) -> Image:
+    """A plate in some country's style, seen from the front."""
+    picture: Image = np.zeros((round(96 / math.sqrt(aspect)), round(96 * math.sqrt(aspect))), np.uint8)
+    box = Box(0, 0, *picture.shape[::-1])
     paper, ink = rng.uniform(140, 255), rng.uniform(0, 90)
     if rng.random() < 0.25:
         paper, ink = ink, paper
     paint(picture, SOLID, box, ink if rng.random() < 0.5 else paper)
     paint(picture, SOLID, box.grown(0.96, 0.9), paper)
-    aspect, weight = box.w / box.h, rng.randint(400, 800)
+    if aspect > 3 and rng.random() < 0.5:  # the band that names the country
+        paint(picture, SOLID, Box(0, 0, box.w * 0.08, box.h), rng.uniform(40, 120))
+    weight = rng.randint(400, 800)
     if aspect < 1.5 or (aspect < 2.2 and rng.random() < 0.4):
         top = rng.uniform(0.18, 0.36)
         rows = [(3, 5, 0.1, top, rng.uniform(0.5, 0.8)), (4, 5, 0.18 + top, 0.72 - top, 0.84)]
@@ -58,6 +63,37 @@ def repaint_plate(picture: Image, box: Box, rng: Random) -> None:
         cut = rng.randint(2, low - 1)
         line = _ink(text[:cut] + rng.choice(["", " ", "-"]) + text[cut:], rng, weight)
         paint(picture, line, Box(box.cx - box.w * width / 2, box.y + top * box.h, box.w * width, height * box.h), ink)
+    return picture
+
+
+def invent_sign(rng: Random) -> Image:
+    """A board with words, a distance or an arrow on it, as stands by a road or hangs over a shop."""
+    lines = [_ink(_sign_text(rng), rng, rng.randint(400, 900)) for _ in range(rng.choice([1, 1, 1, 2, 2, 3]))]
+    margin = rng.randint(4, 18)
+    width, step = max(line.shape[1] for line in lines) + 2 * margin, 26 + margin
+    picture: Image = np.zeros((step * len(lines) + margin, width), np.uint8)
+    paper, ink = rng.sample([rng.uniform(150, 255), rng.uniform(0, 110)], 2)
+    picture[:] = paper
+    if rng.random() < 0.6:
+        cv2.rectangle(picture, (2, 2), (width - 3, picture.shape[0] - 3), (ink,), rng.randint(1, 3))
+    for row, line in enumerate(lines):
+        paint(picture, line, Box((width - line.shape[1]) / 2, margin + row * step, line.shape[1], 26), ink)
+    return picture
+
+
+def _sign_text(rng: Random) -> str:
+    syllables = (rng.choice("bcdfghklmnprstvw") + rng.choice("aeiou") for _ in range(rng.randint(2, 4)))
+    word = rng.choice(["".join(syllables), rng.choice(_WORDS)])
+    distance = f"{rng.randint(1, 90) * 10}{rng.choice([' m', 'm', ' km', ' yds', ''])}"
+    arrow = rng.choice(["<<<", ">>>>", "←", "→"])
+    return rng.choice([word.title(), word.title(), word.upper(), distance, f"{word.title()} {arrow}", arrow])
+
+
+def add_badge(picture: Image, box: Box, rng: Random) -> None:
+    """A maker's or model's name, straight on the bodywork."""
+    text = rng.choice([_characters(rng, string.ascii_uppercase, 3, 7), _sign_text(rng), f"{rng.randint(100, 900)}d"])
+    shade = rng.uniform(170, 255) if rng.random() < 0.7 else rng.uniform(0, 60)
+    paint(picture, _ink(text, rng, rng.randint(400, 900), italic=rng.random() < 0.3), box, shade)
 
 
 def _overlay_text(rng: Random) -> str:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from ..base.errors import UserError
 from ..files.writing import whole_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Since format 1, a conv model's fine level has come to give the plate's tilt."""
 MAX_BYTES = 256 << 20
 
 
@@ -21,6 +22,7 @@ MAX_BYTES = 256 << 20
 class ModelFile:
     path: Path
     kind: str
+    version: int
     arrays: Mapping[str, NDArray[Any]]
 
     def damaged(self, problem: str) -> UserError:
@@ -53,6 +55,8 @@ def load_model(path: Path) -> ModelFile:
         version, kind = int(arrays.pop("format_version")), str(arrays.pop("kind"))
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError):
         raise UserError(f"{path}: not a dashcam-lpd model, or a damaged one") from None
-    if version != FORMAT_VERSION:
-        raise UserError(f"{path}: model format {version} needs a newer dashcam-lpd, as this one reads {FORMAT_VERSION}")
-    return ModelFile(path, kind, arrays)
+    if not 1 <= version <= FORMAT_VERSION:
+        raise UserError(
+            f"{path}: model format {version} needs a newer dashcam-lpd, as this one reads up to {FORMAT_VERSION}"
+        )
+    return ModelFile(path, kind, version, arrays)

@@ -40,6 +40,13 @@ def halved(picture: Image) -> Image:
     return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
+def shrunk(picture: Image, factor: int) -> Image:
+    """By 2, 3 or 4, less any odd rows and columns. Halving first is three times as fast as averaging 3×3 pixels."""
+    rows, columns = picture.shape[0] // factor, picture.shape[1] // factor
+    half = halved(picture[: rows * factor, : columns * factor])
+    return cv2.resize(half, (columns, rows))
+
+
 def resample(picture: Image, region: Box, size: tuple[int, int]) -> Image:
     """The region at `size` (width, height), to sub-pixel accuracy. Beyond the picture, its edge is repeated."""
     step_x, step_y = region.w / size[0], region.h / size[1]

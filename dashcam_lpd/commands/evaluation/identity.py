@@ -19,9 +19,9 @@ def tracking_figures(pictures: Sequence[Judged], min_iou: float) -> dict[str, fl
 
     sequence = (
         [[unique(picture.source, label.track_id) for label in picture.labels] for picture in pictures],
-        [[label.box.corners for label in picture.labels] for picture in pictures],
+        [[label.box.edges for label in picture.labels] for picture in pictures],
         [[unique(picture.source, plate.track_id) for plate in picture.found] for picture in pictures],
-        [[plate.box.corners for plate in picture.found] for picture in pictures],
+        [[plate.box.edges for plate in picture.found] for picture in pictures],
     )
     judged = [(p.source, plate.track_id, hit) for p in pictures for plate, hit in zip(p.found, p.hits, strict=True)]
     rows = Counter((source, track_id) for source, track_id, _ in judged)

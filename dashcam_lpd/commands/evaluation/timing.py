@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from ...core import Box, Detection, Detector, Frame, Image, Scene
+from ...core import Box, Detection, Detector, Frame, Glancer, Image, Scene
 from ...detection import as_inspector, load_detector
 from ...detection.targets import plate_target
 from ...loop.follower import Follower
@@ -19,19 +20,30 @@ class _Stopwatch:
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self._inspector = detector, as_inspector(detector)
-        self.spent_s: dict[str, float] = dict.fromkeys(("scan", "inspect", "scanning_thread"), 0.0)
+        self._glancer = detector if isinstance(detector, Glancer) else None
+        self.spent_s: dict[str, float] = dict.fromkeys(("scan", "glance", "inspect", "scanning_thread"), 0.0)
+
+    @contextmanager
+    def _timing(self, stage: str) -> Iterator[None]:
+        start = time.thread_time()
+        yield
+        self.spent_s[stage] += time.thread_time() - start
 
     def detect(self, scene: Scene) -> list[Detection]:
-        start = time.thread_time()
-        hits = self._detector.detect(scene)
-        self.spent_s["scan"] += time.thread_time() - start
-        return hits
+        with self._timing("scan"):
+            return self._detector.detect(scene)
+
+    def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
+        with self._timing("glance"):
+            return self._glancer.glance(luma, shrink, min_confidence) if self._glancer else []
+
+    def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
+        with self._timing("inspect"):
+            return self._glancer.confirm(luma, leads, min_confidence) if self._glancer else []
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
-        start = time.thread_time()
-        hits = self._inspector.inspect(luma, boxes)
-        self.spent_s["inspect"] += time.thread_time() - start
-        return hits
+        with self._timing("inspect"):
+            return self._inspector.inspect(luma, boxes)
 
     def watch(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         yield from frames
@@ -58,8 +70,9 @@ def time_clip(path: Path, recipe: Recipe) -> dict[str, float]:
     spent = stopwatch.spent_s
     stages = {
         "decode_ms": process_s - loop_s - spent["scanning_thread"],
-        "preprocess_ms": spent["scanning_thread"] - spent["scan"],
+        "preprocess_ms": spent["scanning_thread"] - spent["scan"] - spent["glance"],
         "scan_ms": spent["scan"],
+        "glance_ms": spent["glance"],
         "inspect_ms": spent["inspect"],
         "kcf_and_matching_ms": loop_s - spent["inspect"],
     }

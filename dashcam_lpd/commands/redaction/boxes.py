@@ -114,7 +114,7 @@ def _plan(rows: Sequence[TableRow], has_other_clips: bool) -> Plan:
         mark = read_mark(row)
         track = plan.tracks.setdefault(track_id, {})
         if index in track:  # two boxes for one id in one frame: cover both
-            left, top, right, bottom = zip(track[index].box.corners, mark.box.corners, strict=True)
+            left, top, right, bottom = zip(track[index].box.edges, mark.box.edges, strict=True)
             mark = mark._replace(box=Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top)))
         track[index] = mark
     if sum(max(track) - min(track) for track in plan.tracks.values()) > MAX_BOXES:

@@ -22,7 +22,7 @@ from ...loop.chronicle import Chronicle
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
 from ...loop.recipe import Recipe
-from ...loop.scanners import InStepScanner
+from ...loop.scanners import Finds, InStepScanner
 from ...loop.schedule import OffbeatScans, RegularScans, ScanSchedule
 from ...tracking.eagerness import Eager
 from ...tracking.matching import match
@@ -50,17 +50,21 @@ class _Relentless(Eager):
     def ends_tracks(self, frame: Frame) -> bool:
         return False
 
+    def may_spawn(self, hit: Detection, frame: Frame) -> bool:
+        """A real plate that is large is plain to see. A large faint hit is not one, and would blot out the picture."""
+        return hit.confidence >= min(4 * hit.box.size / max(frame.square_luma.shape), 0.6)
+
 
 class _FaintScanner:
-    """Scans for faint plates on its own schedule. In other frames it takes the hits of the scanner before it."""
+    """Scans for faint plates on its own schedule. In other frames it glances, and takes the usual scanner's hits."""
 
     def __init__(self, target: Target, schedule: ScanSchedule, usual: InStepScanner) -> None:
         self._target, self._schedule, self._usual = target, schedule, usual
 
-    def hits(self, frame: Frame) -> list[Detection]:
-        if not self._schedule.wants(frame):
-            return self._usual.last_hits
-        return _believable(frame, self._target.scan(frame, _EAGER.least_new))
+    def search(self, frame: Frame) -> Finds:
+        if self._schedule.wants(frame):
+            return Finds(self._target.scan(frame, _EAGER.least_new))
+        return Finds(self._usual.last.hits, self._target.glance(frame, self._schedule.shrink(frame), _EAGER.least_new))
 
 
 class _Findings:
@@ -145,12 +149,6 @@ def _extend(track: Track, count: int, frames: int, cuts: list[int], sure: list[T
 
 def _split(track: Track, cuts: list[int]) -> list[Track]:
     return [{i: track[i] for i in scene} for _, scene in groupby(sorted(track), partial(bisect, cuts))]
-
-
-def _believable(frame: Frame, hits: list[Detection]) -> list[Detection]:
-    """A real plate that is large is plain to see. A large faint hit is not one, and would blot out the picture."""
-    widths = [hit.box.w / frame.square_luma.shape[1] for hit in hits]
-    return [hit for hit, width in zip(hits, widths, strict=True) if hit.confidence >= min(4 * width, 0.6)]
 
 
 def _combine(sure: list[Track], faint: list[Track]) -> dict[int, Track]:

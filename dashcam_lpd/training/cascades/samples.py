@@ -16,7 +16,7 @@ from ...detection.cascades.methods import Channel
 from ...detection.cascades.scanner import SCALE_STEP, STRIDE, Scanner
 from ...detection.merging import overlaps
 from ...vision.preprocess import preprocess
-from ..augment import View, log_uniform
+from ..augment import View, log_uniform, wobble
 from ..pictures import LabelledImage
 
 _MAX_UPSCALE = 1.35
@@ -71,7 +71,8 @@ def positives(images: Sequence[LabelledImage], scanner: Scanner, wanted: int, se
         for plate in [plate for plate in image.plates if plate.w * _MAX_UPSCALE >= scanner.plate.w] * copies:
             scale = scanner.plate.w / plate.w * SCALE_STEP ** rng.uniform(-0.5, 0.5)
             dx, dy = (rng.uniform(-0.5, 0.5) * STRIDE / scale for _ in "xy")
-            patches.append(View((plate.cx + dx, plate.cy + dy), scale, _size(scanner), rng, skew=0.4).render(picture))
+            view = View((plate.cx + dx, plate.cy + dy), scale, _size(scanner), wobble(rng, skew=0.4))
+            patches.append(view.render(picture))
         return patches
 
     with_plates = [(number, image) for number, image in enumerate(images) if image.plates]

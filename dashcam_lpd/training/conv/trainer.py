@@ -1,46 +1,86 @@
-"""Training the whole convolutional cascade: the coarse level, then the fine level in rounds of mining."""
+"""Training the convolutional cascade: both levels at once, in rounds, each on the mistakes of those before."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from random import Random
+from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
-from ...core import Detection, Scene
-from ...detection.conv import WINDOW, ConvDetector, propose
+from ...base.threads import map_on_threads
+from ...detection.conv import WINDOW, ConvDetector
 from ...vision.modelfile import save_model
 from ...vision.networks import Network
 from ..dataset import digest
-from ..fitting import Schedule, checkpoint_folder, to_onnx
+from ..fitting import Schedule, best_device, checkpoint_folder, fit, to_onnx
 from ..pictures import LabelledImage
-from .coarse import train_coarse
-from .fine import Mistake, mine_mistakes, train_fine
-from .networks import Fine
+from .batches import Batch, Batches
+from .cascade import Cascade
+from .mining import Mistake, mine_mistakes
+from .scenes import Picture
+from .teacher import Teacher
 
-STEPS = 36_000
-# Each round of the fine level: its share of the steps, its learning rate, and the scales to mine mistakes at.
-_ROUNDS = ((1 / 9, 2.5e-3, (1.0, 0.6)), (2 / 9, 2e-3, (1.0,)), (6 / 9, 2e-3, (1.25, 0.6)))
+STEPS, BATCH = 36_000, 32
 
 
-def train_conv(images: Sequence[LabelledImage], output: Path, steps: int | None, seed: int) -> None:
-    """`steps` is for each level."""
-    steps = steps or STEPS
+class _Round(NamedTuple):
+    share: float
+    """Of the steps."""
+    mining_scale: float | None
+    """The size at which the pictures are then searched for mistakes."""
+
+
+_ROUNDS = (_Round(0.07, 1.0), _Round(0.23, 0.8), _Round(0.7, None))
+
+
+def train_conv(
+    images: Sequence[LabelledImage], output: Path, steps: int | None, batch: int | None, seed: int, teacher: Path | None
+) -> None:
+    steps, batch = steps or STEPS, batch or BATCH
+    torch.manual_seed(seed)
+    torch.backends.cudnn.benchmark = True  # every batch has the same shape
+    cascade = Cascade(Teacher(teacher) if teacher else None)
+    pictures, data = list(map_on_threads(Picture.of, images)), f"{digest(images)}/{batch}/{bool(teacher)}"
+    mistakes: list[Mistake] = []
     with checkpoint_folder(output) as folder:
-        schedule = Schedule("coarse", steps, seed, folder / "coarse", digest(images), 4e-3, 0.03)
-        graphs = {"coarse": to_onnx(train_coarse(images, schedule), (1, 1, 64, 64), (2, 3))}
-        coarse = Network(graphs["coarse"].tobytes())
-        torch.manual_seed(seed)
-        fine = Fine()
-        scan: Callable[[Scene], list[Detection]] = lambda scene: propose(coarse, scene.equalised)  # noqa: E731
-        kept: list[Mistake] = []
-        for number, (share, rate, scales) in enumerate(_ROUNDS, 1):
-            name = f"fine{number}"
-            mistakes = kept + mine_mistakes(images, scan, scales)
-            own = {"steps": max(1, round(steps * share)), "learning_rate": rate, "weight_decay": 0.08}
-            train_fine(fine, images, mistakes, replace(schedule, name=name, checkpoint=folder / name, **own))  # type: ignore[arg-type]
-            graphs["fine"] = to_onnx(fine, (1, 1, *WINDOW[::-1]), ())
-            # From here on the whole cascade mines. Its boxes fit its mistakes as neatly as they fit plates, and a
-            # network that never saw such boxes takes a neat fit for proof.
-            scan = ConvDetector(coarse, Network(graphs["fine"].tobytes())).detect
-            kept = mistakes if number > 1 else []
+        for number, (share, scale) in enumerate(_ROUNDS, 1):
+            if cascade.teacher and scale is None:
+                cascade.teacher.requires_grad_(False)
+                cascade.teacher_is_ready = True
+            name = f"cascade{number}"
+            rate = 1.2e-3 if cascade.teacher and scale else 4e-3
+            schedule = Schedule(name, max(1, round(steps * share)), seed, folder / name, data, rate, muon=True)
+            _fit(cascade, Batches(pictures, mistakes, batch, f"{seed}/{name}"), schedule)
+            graphs = _graphs(cascade)
+            if scale:
+                detector = ConvDetector(Network(graphs["coarse"].tobytes()), Network(graphs["fine"].tobytes()))
+                mistakes += mine_mistakes(pictures, detector, scale)
         save_model(output, "conv", graphs)
+
+
+def _graphs(cascade: Cascade) -> dict[str, NDArray[np.uint8]]:
+    return {
+        "coarse": to_onnx(cascade.coarse, (1, 1, 64, 64), (2, 3)),
+        "fine": to_onnx(cascade.fine, (1, 1, *WINDOW[::-1]), ()),
+    }
+
+
+def _fit(cascade: Cascade, batches: Batches, schedule: Schedule) -> None:
+    device = best_device()
+    stream: Iterator[Batch] | None = None
+    noise = torch.Generator(device)
+    has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16") if device.type == "cpu" else device.type == "cuda"
+
+    def loss_at(rng: Random, step: int) -> Tensor:
+        nonlocal stream
+        stream = stream or batches.from_step(step)
+        # Weights cached by a look that needs no gradients would get none from the next.
+        with torch.autocast(device.type, torch.bfloat16, enabled=bool(has_bfloat16), cache_enabled=False):
+            loss, errors = cascade(next(stream), noise.manual_seed(rng.getrandbits(48)))
+        batches.learn(step, errors, rng)
+        return loss
+
+    fit(cascade, loss_at, schedule, batches.state)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...core import Box, Image
 from ...reading.straighten import CROP, MARGIN, levelled
 from ...vision.preprocess import resample
-from ..augment import View, compressed, degrade, log_uniform, random_tone
+from ..augment import View, compressed, degrade, log_uniform, random_tone, wobble
 from ..lettering import SOLID, paint
 from ..pictures import LabelledImage
 from .rendering import render_plate
@@ -36,7 +36,7 @@ class Sample(NamedTuple):
 def _photograph(picture: Image, plate: Box, corners: Points, width: float, rng: Random) -> tuple[Image, Points]:
     """The reader's crop of a plate seen `width` pixels wide, and where the picture's `corners` fall in it."""
     size = round(width * 1.5), round(width * (plate.h / plate.w * 1.7 + 0.25))
-    view = View((plate.cx, plate.cy), width / plate.w, size, rng, mirror=False)
+    view = View((plate.cx, plate.cy), width / plate.w, size, wobble(rng, mirror=False))
     luma, box = cv2.LUT(view.render(picture), random_tone(rng)), view.place(plate)
     if rng.random() < 0.3:  # a shadow's edge
         shade = np.ones((8, 8), np.float32)
