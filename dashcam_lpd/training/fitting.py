@@ -36,7 +36,7 @@ class Schedule:
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     muon: bool = False
-    """Whether the large inner layers are trained by Muon. It speeds the reader up, but gave the detector nothing."""
+    """Whether the large inner layers are trained by Muon."""
 
 
 @contextmanager
