@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from ..core import Detection, Detector, Image
 from ..core.regions import Region
 from ..detection.targets import plate_target
-from ..video.frames import frame_from_array
+from ..video.frames import check_picture
+from .tiles import scan_in_tiles
 
 
 def find_plates(
     picture: Image, detector: Detector, min_confidence: float, ignore: Sequence[Region] = ()
 ) -> list[Detection]:
-    frame = frame_from_array(picture, 0, 0.0)
-    hits = [
-        Detection(hit.box.clipped(*frame.size), hit.confidence, hit.corners)
-        for hit in plate_target(detector).scan(frame)
-    ]
+    check_picture(picture)
+    size = picture.shape[1], picture.shape[0]
+    found = scan_in_tiles(picture, plate_target(detector))
+    hits = [Detection(hit.box.clipped(*size), hit.confidence, hit.corners) for hit in found]
     return [
         hit
         for hit in hits
         if hit.confidence >= min_confidence
         and min(hit.box.w, hit.box.h) >= 1
-        and not any(region.holds(hit.box, *frame.size) for region in ignore)
+        and not any(region.holds(hit.box, *size) for region in ignore)
     ]
