@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .base.release import VERSION
+
 if TYPE_CHECKING:
     from .api import PlateTracker, detect_plates, read_plates, track_video
     from .base.errors import UserError
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 # ONNX Runtime reports to its makers unless this is set before it loads. Every worker imports this package first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-__version__ = "0.2.0"
+__version__ = VERSION
 __all__ = [
     "Box",
     "Detection",

@@ -13,6 +13,7 @@ from .core import Detection, Detector, FrameResult, Image, Plate
 from .core.settings import Settings, check_number
 from .detection import load_detector
 from .detection.targets import plate_target
+from .footage.clips import is_time_lapse
 from .loop.events import Update
 from .loop.follower import Follower
 from .loop.frame_loop import FrameLoop
@@ -34,7 +35,11 @@ def track_video(
     """One result for each frame of a video file, in order. Damage that cost frames is reported by a warning."""
     target, policy = plate_target(detector or load_detector()), Policy.for_recordings(settings or Settings())
     with VideoFile(Path(path)) as video:
-        with closing(FrameLoop(Follower.of(target, policy, video.fps, reader)).run(video.frames())) as updates:
+        with closing(
+            FrameLoop(Follower.of(target, policy, video.fps, reader)).run(
+                video.frames(), is_time_lapse=is_time_lapse(video.path)
+            )
+        ) as updates:
             held: list[FrameResult] = []  # the tracks that are open at the end of the video go with its last frame
             for [update] in updates:
                 held += update.results

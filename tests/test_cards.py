@@ -1,5 +1,4 @@
 import json
-import os
 import resource
 import shutil
 import signal
@@ -15,9 +14,9 @@ from helpers import COMMAND, box_of, ffmpeg, free_port, ids_of, is_listening, li
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashcam_lpd.batch.workers import Crash, Workers
 from dashcam_lpd.footage.clips import find_clips
-from dashcam_lpd.footage.sources import Source, output_names
+from dashcam_lpd.footage.output_names import output_names
+from dashcam_lpd.footage.sources import Source
 
 
 def test_a_card_is_searched_in_recording_order_without_hidden_files_or_small_twins():
@@ -83,13 +82,13 @@ def test_an_overlap_counts_once(lpd, drive, first, second):
     assert f"{60 - first} repeated frames counted once" in said.err
 
 
-def test_where_a_time_came_from_follows_every_other_column(lpd, clip):
+def test_where_a_time_came_from_follows_the_columns_of_the_first_release(lpd, clip):
     shutil.copy(clip, "2024_0501_123000_F.MP4")
     lpd("track", "2024_0501_123000_F.MP4", *EVERYTHING)
     row, plate = rows_of("out.csv")[0], rows_of("summary.csv")[0]
-    assert list(row)[-5:] == ["captured_at", "text", "text_confidence", "captured_at_from", "angle"]
+    assert list(row)[11:15] == ["captured_at", "text", "text_confidence", "captured_at_from"]
     origins = [f"{which}_captured_at_from" for which in ("first", "last", "best")]
-    assert list(plate)[-4:] == ["vehicle_crop", *origins]
+    assert list(plate)[23:27] == ["vehicle_crop", *origins]
     assert {row["captured_at_from"], *(plate[column] for column in origins)} == {"name"}
 
 
@@ -184,7 +183,7 @@ def unbroken(card, tmp_path_factory):
 
 def start_and_kill(card, signal_number=signal.SIGKILL):
     with running(*COMMAND, "track", card, *EVERYTHING, start_new_session=True) as process:
-        wait_for(lambda: len(list(Path("out.csv.resume").glob("*.gz"))) >= 2)
+        wait_for(lambda: len(list(Path("out.csv.resume").glob("*.result"))) >= 2)
         process.send_signal(signal_number)
         _, said = process.communicate(timeout=30)  # it returns only once every worker has gone too
     for words in ("out.csv.partial", "the same command resumes"):
@@ -219,7 +218,7 @@ def test_a_change_since_the_run_stopped_is_noticed(lpd, clip, monkeypatch, chang
         with zipfile.ZipFile("mine.npz", "a") as archive:
             archive.comment = b"retrained"
     elif change == "state":
-        next(Path("out.csv.resume").glob("*.gz")).write_bytes(b"damaged")
+        next(Path("out.csv.resume").glob("*.result")).write_bytes(b"damaged")
     said = lpd(*command, *(["--every", "5"] if change == "setting" else [])).err
     assert ("1 file resumed" in said) if change in ("clip", "state") else ("resumed" not in said)
     assert len(rows_of("out.csv")) == (180 if change == "clip" else 240)
@@ -251,12 +250,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_output(card, unbroken):
             said = process.communicate(timeout=120)[1]
     assert process.returncode == 0, said
     assert outputs_in(".") == unbroken
-
-
-def test_a_job_that_kills_its_process_fails_alone():
-    with Workers(2, None) as workers:
-        results = list(workers.run([partial(abs, -1), partial(os._exit, 1), partial(abs, -3), partial(abs, -4)]))
-    assert results == [1, Crash(), 3, 4]
 
 
 def test_bad_clips_are_named_and_the_rest_are_tracked(lpd, clip):

@@ -213,8 +213,8 @@ def test_a_doubtful_tracks_file_is_refused(refused, clip, rows, words):
 def test_a_frame_that_was_not_analysed_is_never_written(refused, clip, monkeypatch):
     from dashcam_lpd.commands.redaction import job
 
-    def stops_early(*arguments, survey=job.survey):
-        plan = survey(*arguments)
+    def stops_early(*arguments, survey=job.survey, **options):
+        plan = survey(*arguments, **options)
         del plan.times[59]
         plan.frames = 59
         return plan
@@ -244,7 +244,7 @@ def test_a_folder_of_clips_and_images_resumes_and_leaves_nothing_half_made(lpd, 
         shutil.copy(clip, f"card/{number}.mp4")
     shutil.copy(still, "card/sub/photo.png")
     with running(*COMMAND, "redact", "card", "--output", "safe") as process:
-        wait_for(lambda: list(Path("safe.resume").glob("*.gz")) and list(Path("safe").glob("*.partial")))
+        wait_for(lambda: list(Path("safe.resume").glob("*.result")) and list(Path("safe").glob("*.partial")))
         process.send_signal(signal.SIGINT)
         process.communicate(timeout=30)
     assert not list(Path("safe").glob("*.partial"))

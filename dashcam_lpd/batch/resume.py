@@ -1,80 +1,106 @@
-"""Keeping each finished clip's results until the whole run is done."""
+"""Keeping each finished file's result until the whole run is done."""
 
-import gzip
 import hashlib
-import json
-import os
 import shutil
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Generic
 
 from ..base.errors import Interrupted, UserError
-from ..files.paths import real_path
+from ..base.packing import pack, unpack
+from ..base.release import VERSION
+from ..files.paths import is_there, real_path
 from ..files.writing import whole_file
+from .tasks import Result, Task
 
-FORMAT_VERSION = 1
-_VALID_SINCE = "0.1.0"  # a release that mends wrong results puts its own number here, so that they are made again
 _MARKER = "dashcam-lpd-resume"
+_SAMPLE_BYTES = 1 << 16
 
 
 def resume_folder_beside(output: Path) -> Path | None:
     """A place outside the folder `output`. There is none beside a drive's root, or where its parent is read-only."""
-    folder = real_path(output)
-    if not folder.name or (folder.parent.exists() and not os.access(folder.parent, os.W_OK)):
+    try:
+        folder = (real := real_path(output)).with_name(f"{real.name}.resume")
+        if not folder.exists():  # only trying tells, on Windows and on network drives
+            folder.mkdir()
+            folder.rmdir()
+    except (OSError, ValueError):
         return None
-    return folder.with_name(f"{folder.name}.resume")
+    return folder
 
 
-class ResumeStore:
-    """Results are filed under a hash of all that made them, so anything changed is simply not found."""
+def _stamp(path: Path) -> str:
+    """Changes with the file. It samples the content, as cameras reuse names and sizes and may have no clock."""
+    with path.open("rb") as file:
+        status, sample = path.stat(), file.read(_SAMPLE_BYTES)
+        file.seek(max(0, status.st_size - _SAMPLE_BYTES))
+        return f"{status.st_size} {status.st_mtime_ns} {hashlib.sha256(sample + file.read()).hexdigest()}"
 
-    def __init__(self, folder: Path | None, recipe: str) -> None:
-        """With no folder, nothing is kept."""
-        self._folder = folder
-        self._recipe = f"{FORMAT_VERSION}|{_VALID_SINCE}|{recipe}"
+
+def _stamps(outputs: Sequence[Path]) -> list[str]:
+    return [f"{real_path(path)!a} {_stamp(path)}" for path in outputs]
+
+
+class ResumeStore(Generic[Result]):
+    """A result is filed under a hash of all that made it, the release included, so after any change it is not found."""
+
+    def __init__(self, folder: Path | None, kind: type[Result], models: str) -> None:
+        """With no folder, nothing is kept. `models` must change with the content of any."""
+        self._folder, self._models = folder, models
+        self._kind = kind
         if folder and folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir()):
             raise UserError(f"{folder} is in the way: the run keeps its progress there; move it or rename the output")
 
-    def key(self, clip: Path, *extras: object) -> str:
-        try:
-            status = clip.stat()
-            with clip.open("rb") as file:  # cameras reuse names and sizes, and may have no working clock
-                sample = file.read(1 << 16)
-                file.seek(max(0, status.st_size - (1 << 16)))
-                sample += file.read(1 << 16)
-        except OSError:
-            return ""
-        facts = ascii((self._recipe, str(clip.resolve()), status.st_size, status.st_mtime_ns, extras))
-        return hashlib.sha256(facts.encode() + sample).hexdigest()[:32]
-
-    def has(self, key: str) -> bool:
-        return bool(self._folder and key and (self._folder / f"{key}.json.gz").exists())
-
-    def load(self, key: str) -> Any:
-        """None if the result is missing or damaged, which means that the clip is run again."""
-        try:
-            return json.loads(gzip.decompress((self._folder / f"{key}.json.gz").read_bytes())) if self._folder else None
-        except (OSError, EOFError, ValueError, zlib.error):
+    def entry(self, task: Task[Result], after: Path | None = None) -> Path | None:
+        """Where the task's result is kept, if it can be. `after` is the entry of a task on which it depends."""
+        if not (self._folder and is_there(task.path)):
             return None
+        try:
+            facts = VERSION, self._models, task.job, _stamp(task.path), after
+        except OSError:
+            return None
+        return self._folder / f"{hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]}.result"
 
-    def save(self, key: str, result: object) -> None:
-        if self._folder and key:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            (self._folder / _MARKER).touch()
-            with whole_file(self._folder / f"{key}.json.gz") as draft:
-                draft.write_bytes(gzip.compress(json.dumps(result).encode(), compresslevel=1))
+    def load(self, entry: Path | None, task: Task[Result]) -> Result | None:
+        """None if it is missing or damaged, or if the task's outputs are not the very files that it wrote."""
+        with suppress(OSError, ValueError):
+            if entry:
+                stamps, result = unpack(entry.read_bytes(), tuple[list[str], bytes])
+                return unpack(result, self._kind) if stamps == _stamps(task.outputs) else None
+        return None
+
+    def save(self, entry: Path | None, task: Task[Result], result: Result) -> None:
+        if entry:
+            _prepare(entry.parent)
+            with whole_file(entry) as draft:
+                draft.write_bytes(pack((_stamps(task.outputs), pack(result))))
+
+    @contextmanager
+    def attempting(self, entry: Path | None) -> Iterator[None]:
+        """Leaves a trace only if the process dies within the block."""
+        if entry:
+            _prepare(entry.parent)
+            entry.with_suffix(".attempt").touch()
+        try:
+            yield
+        finally:
+            if entry:
+                entry.with_suffix(".attempt").unlink(missing_ok=True)
+
+    def was_fatal(self, entry: Path | None) -> bool:
+        return bool(entry and entry.with_suffix(".attempt").exists())
 
     @contextmanager
     def until_done(self) -> Iterator[None]:
         """What was kept goes once the run has finished, and stays if it has not."""
         try:
             yield
-        except KeyboardInterrupt as interrupt:
-            if self._folder and self._folder.exists():
-                notes = filter(None, [str(interrupt), "the same command resumes after the files that are finished"])
+        except BaseException as error:
+            if not (self._folder and any(self._folder.glob("*.result"))):
+                self.clear()
+            elif isinstance(error, KeyboardInterrupt):
+                notes = filter(None, [str(error), "the same command resumes after the files that are finished"])
                 raise Interrupted("; ".join(notes)) from None
             raise
         self.clear()
@@ -82,3 +108,8 @@ class ResumeStore:
     def clear(self) -> None:
         if self._folder and self._folder.exists():
             shutil.rmtree(self._folder)
+
+
+def _prepare(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _MARKER).touch()

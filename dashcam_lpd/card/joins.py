@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain, count, islice
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -86,7 +86,7 @@ class Splicer:
     """Takes a run's clips in order."""
 
     def __init__(self) -> None:
-        self._next_id = count(1)
+        self.last_id = 0
         self._tail: _Tail | None = None
         self.ids: dict[int, int] = {}
         """The current clip's own ids, and the run's for them."""
@@ -99,7 +99,7 @@ class Splicer:
         return set(self._tail.last_places()) if self._tail else set()
 
     def splice(self, moments: Iterable[Moment], recorder: str, started_at: datetime | None) -> Iterator[Moment]:
-        """A clip's moments with the run's ids. Repeated frames lose their plates but keep their `result`."""
+        """A clip's moments, one for one, with the run's ids. The first `repeated` were shown by an earlier clip."""
         self.ids, self.repeated = {}, 0
         tail = self._tail if self._tail and self._tail.recorder == recorder else None
         moments = iter(moments)
@@ -122,10 +122,10 @@ class Splicer:
                 self._inherit(moment.plates, ahead)
             is_new = self.repeated <= number
             plates = tuple(sorted(self._renumbered(moment.plates, is_new), key=lambda plate: plate.track_id))
+            renumbered = moment._replace(plates=plates)
             if started_at:
-                kept.append(moment._replace(plates=plates, result=None))
-            result = replace(moment.result, plates=plates) if moment.result else None
-            yield moment._replace(plates=plates if is_new else (), result=result)
+                kept.append(renumbered)
+            yield renumbered
         if self.repeated < len(kept) or not started_at:
             self._tail = _Tail(recorder, started_at, kept) if started_at else None
 
@@ -138,6 +138,6 @@ class Splicer:
     def _renumbered(self, plates: Sequence[Plate], give_ids: bool) -> Iterator[Plate]:
         for plate in plates:
             if give_ids and plate.track_id not in self.ids:
-                self.ids[plate.track_id] = next(self._next_id)
+                self.last_id = self.ids[plate.track_id] = self.last_id + 1
             if plate.track_id in self.ids:
                 yield replace(plate, track_id=self.ids[plate.track_id])

@@ -1,6 +1,6 @@
 """Gathering each vehicle's record across the clips of a run."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from ..core import Plate
 from ..core.places import Place
@@ -18,22 +18,32 @@ class Vehicles:
 
     def see(self, place: Place, plates: Iterable[Plate]) -> None:
         for plate in plates:
-            vehicle = self._open.setdefault(plate.track_id, Vehicle(plate.track_id, place, place))
-            if vehicle.last.source == place.source:
-                vehicle.duration_s += place.time_s - vehicle.last.time_s
-            else:  # the step over a join is one of its own frames long
-                vehicle.duration_s += vehicle.duration_s / max(vehicle.frames - 1, 1)
-            vehicle.last, vehicle.frames = place, vehicle.frames + 1
+            self.add(Vehicle(plate.track_id, place, place, frames=1))
 
-    def end_clip(self, clip: Clip, record: ClipRecord, ids: dict[int, int], open_ids: Collection[int]) -> list[Vehicle]:
-        """Take the clip's portraits and texts. Returns the vehicles that are now complete."""
+    def add(self, part: Vehicle) -> None:
+        """The next stretch of a vehicle's track."""
+        vehicle = self._open.setdefault(part.track_id, part)
+        if vehicle is part:
+            return
+        if vehicle.last.source == part.first.source:
+            step_s = part.first.time_s - vehicle.last.time_s
+        else:  # the step over a join is one of its own frames long
+            step_s = vehicle.duration_s / max(vehicle.frames - 1, 1)
+        vehicle.duration_s += step_s + part.duration_s
+        vehicle.last, vehicle.frames = part.last, vehicle.frames + part.frames
+
+    def take_best(self, clip: Clip, record: ClipRecord, ids: Mapping[int, int]) -> None:
+        """The clip's portraits and texts, where they are the best so far. `ids` gives the run's for the clip's own."""
         for own_id, track_id in ids.items():
             if vehicle := self._open.get(track_id):
                 portrait, reading = record.portraits.get(own_id), record.readings.get(own_id, Reading())
                 if portrait and (not vehicle.portrait or portrait.quality > vehicle.portrait.quality):
                     vehicle.best, vehicle.portrait = clip.place(portrait.frame, portrait.time_s), portrait
                 vehicle.reading = vehicle.reading.or_better(reading)
-        return self.close(keep=open_ids)
+
+    def pop(self, track_id: int) -> Vehicle:
+        return self._open.pop(track_id)
 
     def close(self, keep: Collection[int] = ()) -> list[Vehicle]:
-        return [self._open.pop(track_id) for track_id in sorted(self._open) if track_id not in keep]
+        """The vehicles that are now complete: all but those to `keep`."""
+        return [self.pop(track_id) for track_id in sorted(self._open) if track_id not in keep]

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,18 +11,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from .. import __version__
 from ..base.errors import UserError, WindowClosed
+from ..base.interrupts import handle_interrupts
 from ..base.limits import MAX_PIXELS
+from ..base.release import VERSION
+from ..files.guard import Guard
 from ..files.paths import refuse_loop
-from . import measure, redact, report, track, train
+from . import live, measure, redact, report, track, train
 from .output import say
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 _COMMANDS: list[Callable[..., None]] = [
     track.track,
     track.detect,
-    track.live,
+    live.live,
     redact.redact,
     report.report,
     train.train,
@@ -32,14 +33,21 @@ _COMMANDS: list[Callable[..., None]] = [
 ]
 
 
+_OUTPUTS = ("csv", "video", "summary", "crops", "output", "sheet", "xml")
+"""Any other path that a command is given is an input."""
+
+
 class _Command(TyperCommand):
     def invoke(self, context: Any) -> Any:
-        """A path that loops is refused here, as further on it would pass for one that is missing."""
-        for name, given in context.params.items():
-            for value in given if isinstance(given, list | tuple) else [given]:
-                if isinstance(value, Path) or name in ("detector", "source"):
-                    refuse_loop(Path(value))
-        return super().invoke(context)
+        """Inputs are protected here. A path that loops is refused, as further on it would pass for a missing one."""
+        with context.ensure_object(Guard) as guard:
+            for name, given in context.params.items():
+                values = given if isinstance(given, list | tuple) else [given]
+                paths = [Path(value) for value in values if isinstance(value, Path) or name in ("detector", "source")]
+                for path in paths:
+                    refuse_loop(path)
+                guard.protect([] if name in _OUTPUTS else paths)
+            return super().invoke(context)
 
 
 for _command in _COMMANDS:
@@ -52,7 +60,7 @@ def _root(
 ) -> None:
     """Find and follow licence plates in dashcam video."""
     if version:
-        typer.echo(__version__)
+        typer.echo(VERSION)
         raise typer.Exit
     if context.invoked_subcommand is None:
         typer.echo(context.get_help())
@@ -80,6 +88,9 @@ def run(arguments: Sequence[str]) -> int:
         return 130
     except BrokenPipeError:  # the reader, such as head, has had enough
         return 141
+    except MemoryError:
+        say("error: the machine ran out of memory")
+        return 1
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
@@ -98,9 +109,10 @@ def main() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
+    # Windows can take many seconds to set these up for a camera.
+    os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe gets a code page, which lacks most letters
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+    handle_interrupts()
     sys.exit(run(sys.argv[1:]))

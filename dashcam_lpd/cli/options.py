@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..base.errors import UserError
+from ..base.errors import UserError, needing_extra
+from ..base.interrupts import uninterrupted
+from ..files.guard import Guard
 from .config import apply_config
 
 if TYPE_CHECKING:
+    from ..batch.executor import Executor
     from ..loop.recipe import Recipe
 
 
@@ -36,49 +39,65 @@ Inputs = Annotated[list[Path], typer.Argument(help="Files, or folders to search.
 Config = Annotated[
     Path | None, typer.Option(is_eager=True, callback=apply_config, help="A TOML file of settings for these options.")
 ]
-DetectorName = Annotated[
-    str, typer.Option("--detector", help="conv, haar, two-level, mct, sobel, snow, a model file or an OpenCV XML.")
-]
-Every = Annotated[int | None, typer.Option(min=1, help="Frames between full scans.", show_default="by frame rate")]
-MinConfidence = Annotated[float | None, confidence_option("How sure a run of hits must be to earn an id.")]
-Ignore = Annotated[
-    list[str] | None, typer.Option(help="A region with no plates: x,y,w,h in pixels or %, or such as bottom:15%.")
-]
-Stream = Annotated[int, typer.Option(min=0, help="Which video stream of a file to use, from 0.")]
-Read = Annotated[bool, typer.Option("--read/--no-read", help="Read each plate's text.")]
-PatternText = Annotated[
-    str | None, typer.Option("--pattern", help="Formats to read, such as AA99AAA: A letter, 9 digit, ? either.")
-]
-ReaderModel = Annotated[Path | None, typer.Option("--reader", help="A reader that you trained.", exists=True)]
-Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Files to run at once.", show_default="one a core")]
-Scheduler = Annotated[str | None, typer.Option(help="The address of a Dask scheduler to send the work to.")]
+READING = ("read", "pattern", "reader")
+"""The options of a recipe that are about text."""
+
+
+def make_guard(context: typer.Context, config: Config = None) -> Guard:
+    """The run's guard, which knows of every input that an argument or option names."""
+    return context.ensure_object(Guard)
 
 
 def make_recipe(
-    detector: str,
-    *,
-    every: int | None = None,
-    min_confidence: float | None = None,
-    ignore: list[str] | None = None,
-    stream: int = 0,
-    read: bool = False,
-    pattern: str | None = None,
-    reader: Path | None = None,
+    context: typer.Context,
+    detector: Annotated[
+        str, typer.Option(help="conv, haar, two-level, mct, sobel, snow, a model file or an OpenCV XML.")
+    ] = "conv",
+    every: Annotated[
+        int | None, typer.Option(min=1, help="Frames between full scans.", show_default="by frame rate")
+    ] = None,
+    min_confidence: Annotated[float | None, confidence_option("How sure a run of hits must be to earn an id.")] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="A region with no plates: x,y,w,h in pixels or %, or such as bottom:15%.")
+    ] = None,
+    stream: Annotated[int, typer.Option(min=0, help="Which video stream of a file to use, from 0.")] = 0,
+    read: Annotated[bool, typer.Option(help="Read each plate's text.")] = False,
+    pattern: Annotated[
+        str | None, typer.Option(help="Formats to read, such as AA99AAA: A letter, 9 digit, ? either.")
+    ] = None,
+    reader: Annotated[Path | None, typer.Option(help="A reader that you trained.", exists=True)] = None,
 ) -> "Recipe":
-    """The options as a recipe, with its models loaded and checked."""
-    require_opencv()
-    from ..core.regions import Region
-    from ..core.settings import Settings
-    from ..detection import absolute_name
-    from ..loop.recipe import Recipe
+    """The tracking options, with their models loaded and checked."""
+    with uninterrupted():
+        require_opencv()
+        from ..core.regions import Region
+        from ..core.settings import Settings
+        from ..detection import absolute_name
+        from ..loop.recipe import Recipe
 
-    settings = Settings(every=every, ignore=tuple(map(Region.parse, ignore or ())))
-    if min_confidence is not None:
-        settings = replace(settings, min_confidence=min_confidence)
-    read = read or pattern is not None or reader is not None
-    recipe = Recipe(settings, absolute_name(detector), stream, read, pattern, reader and reader.absolute())
-    recipe.load()
+        settings = Settings(every=every, ignore=tuple(map(Region.parse, ignore or ())))
+        if min_confidence is not None:
+            settings = replace(settings, min_confidence=min_confidence)
+        read = read or pattern is not None or reader is not None
+        recipe = Recipe(settings, absolute_name(detector), stream, read, pattern, reader and reader.absolute())
+        recipe.load()
+    make_guard(context).protect(recipe.models)
     return recipe
+
+
+def make_executor(
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Files to run at once.", show_default="one a core")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to send the work to.")] = None,
+) -> "Executor":
+    if scheduler is None:
+        from ..batch.local import LocalExecutor
+
+        return LocalExecutor(jobs)
+    with needing_extra("--scheduler", "cluster"):
+        from ..batch.cluster import DaskExecutor
+    return DaskExecutor(scheduler)
 
 
 def require_opencv() -> None:

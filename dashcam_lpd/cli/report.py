@@ -1,51 +1,44 @@
 """The `report` command."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..base.errors import UserError
+from ..files.guard import Guard
 from . import options as shared
+from .groups import option_group
 from .output import conclude, counted, printable, wrote
 
+if TYPE_CHECKING:
+    from ..batch.executor import Executor
+    from ..loop.recipe import Recipe
 
+
+@option_group("guard", shared.make_guard)
+@option_group("executor", shared.make_executor)
+@option_group("recipe", partial(shared.make_recipe, read=True), without=("read",))
 def report(
     inputs: Annotated[list[Path], typer.Argument(help="Recordings or folders, or the CSV of a finished run.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder for the page.")] = None,
     find: Annotated[
         str | None, typer.Option(help="List the vehicles that fit this text, best first. It takes ? and *.")
     ] = None,
-    pattern: shared.PatternText = None,
-    reader: shared.ReaderModel = None,
-    detector: shared.DetectorName = "conv",
-    every: shared.Every = None,
-    min_confidence: shared.MinConfidence = None,
-    ignore: shared.Ignore = None,
-    stream: shared.Stream = 0,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    config: shared.Config = None,
+    *,
+    recipe: "Recipe",
+    executor: "Executor",
+    guard: Guard,
 ) -> None:
     """Read every plate, and write a searchable page of vehicles or search in the terminal."""
     if output is None and find is None:
         raise UserError("name a folder for the page with --output, or a plate to look for with --find")
-    recipe = shared.make_recipe(
-        detector,
-        every=every,
-        min_confidence=min_confidence,
-        ignore=ignore,
-        stream=stream,
-        read=True,
-        pattern=pattern,
-        reader=reader,
-    )
-    from ..batch.workers import Workers
     from ..commands.report.run import gather
     from ..reading.search import parse_query, search
 
     wanted = parse_query(find) if find is not None else None
-    sightings, outcome = gather(inputs, recipe, output, Workers(jobs, scheduler))
+    sightings, outcome = gather(inputs, recipe, output, executor, guard)
     readings = [seen.reading for seen in sightings]
     summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
     if wanted:

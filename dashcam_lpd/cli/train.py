@@ -6,7 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from ..base.errors import UserError, needing_extra
+from ..files.guard import Guard
 from . import options as shared
+from .groups import option_group
 from .output import counted, say, wrote
 
 _CASCADES = ("haar", "two-level", "mct", "sobel", "snow")
@@ -24,6 +26,7 @@ _APPLIES_TO = {
 }
 
 
+@option_group("guard", shared.make_guard)
 def train(
     kind: Annotated[
         Literal["conv", "haar", "two-level", "mct", "sobel", "snow", "reader"], typer.Argument(case_sensitive=False)
@@ -49,7 +52,8 @@ def train(
         Path | None,
         typer.Option(help="conv: a ResNet to distil from. reader: a PP-OCR network to label real plates.", exists=True),
     ] = None,
-    config: shared.Config = None,
+    *,
+    guard: Guard,
 ) -> None:
     """Train a detector or the plate reader on your own pictures."""
     given = {
@@ -65,13 +69,13 @@ def train(
             raise UserError(f"{option} is for {', '.join(_APPLIES_TO[option])}, not {kind}")
     if kind == "reader" and not fonts:
         raise UserError("the reader learns from rendered plates, so needs --fonts FOLDER")
-    from ..files.guard import check_outputs
     from ..files.paths import unused_path
     from ..training.dataset import check_pictures, load_dataset
 
     shape = shared.parse_size("--window", window or "44x22")
     output, images = output or unused_path(Path(f"{kind}.npz")), load_dataset(data)
-    check_outputs([output, xml], [*(image.path for image in images), *data.glob("*.*"), teacher, config])
+    guard.protect([*(image.path for image in images), *data.glob("*.*")])
+    guard.claim_files(output, xml)
     if kind in _CASCADES:
         from ..training.cascades.export import export_xml
         from ..training.cascades.trainer import Choices, train_cascade

@@ -1,10 +1,12 @@
 """Output folders, in which only what we wrote is ever replaced or deleted."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ..base.errors import UserError
 
 WRITTEN_LIST = ".dashcam-lpd-files"
+LOCK_NAME = ".dashcam-lpd-lock"
 
 
 def written_names(folder: Path) -> set[str]:
@@ -15,10 +17,9 @@ def written_names(folder: Path) -> set[str]:
 class OutputFolder:
     """A folder that the user named. It lists the files written to it, and only those may be replaced later."""
 
-    def __init__(self, path: Path) -> None:
-        if path.exists() and not path.is_dir():
-            raise UserError(f"cannot write to {path}: it is a file, and a folder is needed")
-        self.path = path
+    def __init__(self, path: Path, check: Callable[[Path], None]) -> None:
+        """Made by `Guard.claim_folder`, which has the `check` of each file."""
+        self.path, self._check = path, check
         self._list = path / WRITTEN_LIST
         self._ours = written_names(path)
         self._claimed: set[str] = set()
@@ -26,6 +27,8 @@ class OutputFolder:
     def claim(self, name: str | Path) -> Path:
         """The path for a new file, with its folders made."""
         path, key = self.path / name, Path(name).as_posix()
+        if key not in self._claimed:
+            self._check(path)
         if key not in self._ours and (path.exists() or path.is_symlink()):
             raise UserError(f"cannot write {path}: a file of that name is there already; choose another folder")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,11 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_there(path: Path) -> bool:
+    """Whether it is a file. One on a drive that has been pulled out is not, where `Path.is_file` would raise."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def is_device(path: Path) -> bool:
     """A pipe or device is written to directly; it must not be replaced."""
     return path == STDOUT or (path.exists() and not path.is_file())

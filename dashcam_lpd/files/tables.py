@@ -1,17 +1,19 @@
 """Reading CSV tables as people and spreadsheets save them."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from ..base.errors import UserError
 from ..core import Box
 
 MAX_BYTES = 2 << 30
+_MAX_LINE = 1 << 20
 _TITLE_LINES = 50
 _NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$|\d{1,4}:[\d.]+$)")  # a formula, or such as 0123, 12E34 or 12:0.9
 _FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
@@ -70,32 +72,52 @@ class TableRow:
         return box
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
     if not path.is_file():
         raise UserError(f"{path}: no such file")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError:
         raise UserError(f"{path}: not UTF-8 text; in a spreadsheet, save it as 'CSV UTF-8'") from None
 
 
+def read_text(path: Path) -> str:
+    with _opened(path) as file:
+        return file.read()
+
+
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
-    """The rows under the first line that names all of `columns`, in any order, letter case and separator."""
-    lines = io.StringIO(read_text(path))
-    try:
-        header_line, delimiter, names = find_header(path, lines, columns)
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            row = TableRow(path, header_line + reader.line_num, dict(zip(names, cells, strict=False)))
-            if any(cells[len(names) :]):
-                raise row.error(f"{len(cells)} values under {len(names)} column names")
-            if any(cells) and _column_names(cells) != names:
-                yield row
-    except csv.Error as error:
-        raise UserError(f"{path}: not a CSV table ({error})") from None
+    """One at a time, the rows under the first line that names all of `columns`, in any order, case and separator."""
+    with _opened(path) as file:
+        lines = _lines(path, file)
+        try:
+            header_line, delimiter, names = find_header(path, lines, columns)
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            for cells in reader:
+                cells = [cell.strip() for cell in cells]
+                row = TableRow(path, header_line + reader.line_num, dict(zip(names, cells, strict=False)))
+                if any(cells[len(names) :]):
+                    raise row.error(f"{len(cells)} values under {len(names)} column names")
+                if any(cells) and not _is_header(cells, names):
+                    yield row
+        except csv.Error as error:
+            raise UserError(f"{path}: not a CSV table ({error})") from None
+
+
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    while line := file.readline(_MAX_LINE):
+        if len(line) == _MAX_LINE:
+            raise UserError(f"{path}: not a CSV table (a line is longer than {_MAX_LINE:,} characters)")
+        yield line
+
+
+def _is_header(cells: Sequence[str], names: list[str]) -> bool:
+    """Tables that were joined end to end repeat it. The first cell settles nearly every row."""
+    return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
 
 
 def _column_names(cells: Sequence[str]) -> list[str]:

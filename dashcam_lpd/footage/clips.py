@@ -60,6 +60,11 @@ def as_clips(sources: Sequence[Source]) -> list[Clip]:
     return clips
 
 
+def is_time_lapse(path: Path) -> bool:
+    """Whether its name or its folder says so."""
+    return parse_name(path.stem).time_lapse or parse_folders(path.absolute().parent).time_lapse
+
+
 def _grouped(indices: Iterable[int], key: Callable[[int], Hashable]) -> Iterable[list[int]]:
     groups = defaultdict(list)
     for index in indices:

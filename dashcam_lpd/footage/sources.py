@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +27,11 @@ class Source:
     """Its place under the folder that the user gave, which outputs mirror."""
     named: bool = True
     """Whether the user named this very file, rather than its folder."""
+
+    @property
+    def folder(self) -> Path:
+        """The one that `name` starts from."""
+        return self.path.parents[len(self.name.parts) - 1]
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
@@ -55,6 +59,8 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str], what: str, h
     for given in inputs:
         # Windows' shells leave wildcards to the program.
         paths = [given] if given.exists() else [Path(path) for path in sorted(glob.glob(str(given)))]  # noqa: PTH207
+        if not (paths or given.suffix):
+            raise UserError(f"{given}: no such file or folder")  # an absent card must not pass for one bad clip
         for path in paths or [given]:
             found = 0
             for file in _walk(path, suffixes) if path.is_dir() else [path]:
@@ -66,16 +72,3 @@ def find_sources(inputs: Sequence[Path], suffixes: Collection[str], what: str, h
             if not found:
                 raise UserError(f"{path}: no {what} in this folder{hint}")
     return list(sources.values())
-
-
-def output_names(sources: Sequence[Source], suffixes: Sequence[str]) -> list[Path]:
-    """A different name for each source's output, even where the file system ignores letter case."""
-    names = [source.name.with_suffix(suffix) for source, suffix in zip(sources, suffixes, strict=True)]
-    taken, repeats = {str(name).lower() for name in names}, Counter[str]()
-    for index, name in enumerate(names):
-        repeats[key := str(name).lower()] += 1
-        while repeats[key] > 1 and str(names[index]).lower() in taken:
-            names[index] = name.with_stem(f"{name.stem}-{repeats[key]}")
-            repeats[key] += str(names[index]).lower() in taken
-        taken.add(str(names[index]).lower())
-    return names

@@ -24,6 +24,11 @@ class Export(Protocol[Written]):
     def write(self, rows: Iterable[Written]) -> None: ...
 
 
+class NoExport:
+    def write(self, rows: Iterable[object]) -> None:
+        """These rows were not asked for."""
+
+
 class CsvExport(Generic[Row]):
     def __init__(self, file: TextIO, table: Table[Row]) -> None:
         self._file, self._table = file, table

@@ -14,6 +14,7 @@ from ..base.errors import UserError
 from ..base.limits import check_size
 from ..base.threads import run_ahead, usable_cores
 from ..core import Frame
+from ..files.paths import is_there
 from .decoding import Decoder, frame_rate
 from .frames import DECODER_LIMITS, make_frame
 
@@ -140,6 +141,8 @@ class VideoFile:
             check_size(self.path, picture.width, picture.height)
             frame = make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
             yield frame
+        if self.decoder.read_error and not is_there(self.path):
+            raise UserError(f"{self.path}: it went away while it was being read")
         if frame is None:
             raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")
         self._note_damage(frame)

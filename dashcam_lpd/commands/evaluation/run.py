@@ -52,9 +52,7 @@ def _find(
         return [plates]
 
     def in_clip(source: Source) -> list[Sequence[Plate]]:
-        record = ClipAnalysis(source.path, recipe, joinable=False)()
-        if record.error:
-            raise UserError(record.error)
+        record = ClipAnalysis(source.path, recipe)()
         return [
             [record.readings.get(plate.track_id, Reading()).written_on(plate) for plate in moment.plates]
             for moment in record.moments
@@ -71,10 +69,9 @@ def _find(
 
 
 def evaluate_data(
-    data: Path, labels_at: Path | None, recipe: Recipe, output: Path, min_iou: float, min_confidence: float
+    data: Path, labels_at: Path | None, recipe: Recipe, folder: OutputFolder, min_iou: float, min_confidence: float
 ) -> dict[str, float]:
     """The figures. Stills are counted from `min_confidence` up, and clips by every row of every track."""
-    folder = OutputFolder(output)
     pictures, sources, are_clips = judge_data(data, labels_at, recipe, min_iou, min_confidence)
     curve, least = Curve.of(pictures), 0 if are_clips else min_confidence
     precision, recall = curve.at(least)

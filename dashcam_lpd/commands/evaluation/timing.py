@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...core import Box, Detection, Detector, Frame, Glancer, Image, Scene
@@ -60,8 +60,8 @@ def time_clip(path: Path, recipe: Recipe) -> dict[str, float]:
     start, process_s, loop_s = time.perf_counter(), time.process_time(), time.thread_time()
     with VideoFile(path) as video:
         follower = Follower.of(plate_target(stopwatch), Policy.for_recordings(recipe.settings), video.fps)
-        updates = FrameLoop(follower).run(stopwatch.watch(video.frames()))
-        rows = sum(len(result.plates) for [update] in updates for result in update.results)
+        with closing(FrameLoop(follower).run(stopwatch.watch(video.frames()))) as updates:
+            rows = sum(len(result.plates) for [update] in updates for result in update.results)
     track_s, process_s, loop_s = (
         time.perf_counter() - start,
         time.process_time() - process_s,

@@ -12,10 +12,11 @@ from typing import Self
 from ...base.threads import yield_to_others
 from ...core import FrameResult
 from ...core.places import Place
+from ...files.guard import Guard
 from ...files.paths import unused_path
 from ...results.overlay import AnnotatedVideo
 from ...results.schema import TrackRow
-from ...video.writer import write_recording
+from ...video.writer import container_format, write_recording
 from .log import LiveLog
 from .sources import LiveSource
 
@@ -23,9 +24,13 @@ _BACKLOG = 15  # frames
 _SYNC_EVERY_S = 0.5
 
 
-def recording_path(path: Path) -> Path:
+def claim_recording(guard: Guard, path: Path) -> Path:
     """`path`, or a free name beside it if a recording is there. A pipe is written to as it is."""
-    return unused_path(path) if path.is_file() and path.stat().st_size else path
+    container_format(path)
+    guard.refuse_taken(path)
+    free = unused_path(path) if path.is_file() and path.stat().st_size else path
+    guard.claim_files(free)
+    return free
 
 
 class Recorder:

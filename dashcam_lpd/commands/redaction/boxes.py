@@ -2,16 +2,18 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from ...base.errors import UserError
+from ...base.packing import PackedGroups, pack
 from ...core import Box
 from ...files.paths import real_path
 from ...files.tables import TableRow, read_table
 from ...footage.clips import as_clips
 from ...footage.sources import Source
-from ...results.schema import BOX_COLUMNS, BoxRow, Covered, read_mark
+from ...results.schema import BOX, BOX_COLUMNS, BoxRow, Covered, read_mark
 from .plan import Plan
 
 MAX_BOXES = 20_000_000
@@ -30,42 +32,51 @@ def fingerprint(path: Path) -> str:
     return f"v{digest.hexdigest()[:12]}"
 
 
-def box_rows(plan: Plan, source: str, fingerprint: str, stream: int) -> list[BoxRow]:
-    marks = sorted((index, track_id) for track_id, track in plan.tracks.items() for index in track)
-    covered = [Covered(index, plan.times[index], track_id, plan.tracks[track_id][index]) for index, track_id in marks]
-    return [BoxRow(source, fingerprint, stream, one) for one in covered] or [BoxRow(source, fingerprint, stream, None)]
+def box_rows(path: Path, stream: int, covered: Sequence[Covered]) -> list[BoxRow]:
+    row = partial(BoxRow, str(path), fingerprint(path), stream)
+    return [row(one) for one in covered] or [row(None)]
 
 
-def read_plans(path: Path, sources: Sequence[Source], stream: int) -> list[Plan | None]:
-    """A plan for each source, or None for one with no rows. Rows of other files are passed over."""
+class _BoxTable:
+    """The rows by the name in their `source`. They stay packed, as a card's would not fit in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._rows = path, PackedGroups(tuple[int, dict[str, str]])
+        self.marks: dict[str, set[str]] = defaultdict(set)
+        """The fingerprints that each name has."""
+        self.written: set[str] = set()
+        """The names with a row of ours, which has a state. A typed one does not."""
+        name = ""
+        for row in read_table(path, BOX_COLUMNS):
+            name = row.text("source") or name  # a row typed in under others may leave it blank
+            self._rows.add(name, (row.line, row.cells))
+            self.marks[name] |= {row.text("fingerprint").lower()} - {""}
+            if row.text("state") or row.text("fingerprint"):
+                self.written.add(name)
+
+    def rows(self, *names: str) -> Iterator[TableRow]:
+        return (TableRow(self._path, line, cells) for name in names for line, cells in self._rows[name])
+
+
+def read_plans(path: Path, sources: Sequence[Source], stream: int) -> dict[Source, bytes]:
+    """A packed plan for each source that has rows. Rows of other files are passed over."""
     if path.suffix == ".partial":
         raise UserError(f"{path}: a partial file, which does not cover the whole clip")
-    by_source: dict[str, list[TableRow]] = defaultdict(list)
-    name = ""
-    for row in read_table(path, BOX_COLUMNS):
-        name = row.text("source") or name  # a row typed in under others may leave it blank
-        by_source[name].append(row)
-    marks = {name: {row.text("fingerprint").lower() for row in rows} - {""} for name, rows in by_source.items()}
-    plans: list[Plan | None] = []
-    used, inputs = set[str](), {real_path(source.path) for source in sources}
+    table, plans, used = _BoxTable(path), {}, set()
+    inputs = {real_path(source.path) for source in sources}
     for source in sources:
         if not source.path.is_file():
             raise UserError(f"{source.path}: no such file")
         mark = fingerprint(source.path)
-        names = _names_for(source, mark, marks, inputs)
-        rows = [row for name in names for row in by_source[name]]
-        if any(marks[name] - {mark} for name in names):
-            raise _foreign(path, source)
-        if other := next((row for row in rows if row.text("stream") and row.whole("stream") != stream), None):
-            raise other.error(f"its boxes are for --stream {other.whole('stream')} of {source.path}, not {stream}")
-        plans.append(_plan(rows, has_other_clips=len(by_source) > len(names)) if rows else None)
-        used |= set(names)
-    if not used and not _is_run_over(path, by_source, sources):
+        if names := _names_for(source, mark, table.marks, inputs):
+            if any(table.marks[name] - {mark} for name in names):
+                raise _foreign(path, source)
+            plans[source] = pack(_plan(table.rows(*names), source, stream, len(table.marks) > len(names)))
+            used.update(names)
+    if not used and not _is_run_over(path, table.marks, sources):
         raise _foreign(path, sources[0])
-    # A mistyped name must not quietly leave a plate clear. Rows that we wrote have a state; typed ones do not.
-    for name in sorted(by_source.keys() - used):
-        if not any(row.text("state") or row.text("fingerprint") for row in by_source[name]):
-            raise by_source[name][0].error(f"the source {name!r} is not among the inputs")
+    if mistyped := table.marks.keys() - used - table.written:  # it must not quietly leave a plate clear
+        raise next(table.rows(min(mistyped))).error(f"the source {min(mistyped)!r} is not among the inputs")
     return plans
 
 
@@ -99,25 +110,31 @@ def _names_for(source: Source, mark: str, marks: dict[str, set[str]], inputs: Co
     return named + renamed + ([""] if len(inputs) == 1 and "" in marks and (named or renamed) else [])
 
 
-def _plan(rows: Sequence[TableRow], has_other_clips: bool) -> Plan:
-    is_vouched = any(row.text("fingerprint") for row in rows)
-    plan = Plan(is_vouched=is_vouched, knows_stream=any(row.text("stream") for row in rows))
-    is_tracks = not is_vouched and any(row.text("state").lower() in ("detected", "tracked") for row in rows)
-    # The rows of a run's other clips may have been filtered out, but only a clip with a time is ever joined.
-    plan.may_skip_start = is_tracks and (has_other_clips or any(row.text("captured_at") for row in rows))
+def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips: bool) -> Plan:
+    plan, filled = Plan(), set[str]()
     for row in rows:
-        if not any(row.text(column) for column in ("frame", *"xywh")):
-            continue
-        if not row.text("track_id"):
-            raise row.error("track_id is empty; give a new plate any number that is not in use")
-        index, track_id = row.whole("frame"), row.whole("track_id")
-        mark = read_mark(row)
-        track = plan.tracks.setdefault(track_id, {})
-        if index in track:  # two boxes for one id in one frame: cover both
-            left, top, right, bottom = zip(track[index].box.edges, mark.box.edges, strict=True)
-            mark = mark._replace(box=Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top)))
-        track[index] = mark
+        filled.update(column for column, cell in row.cells.items() if cell)
+        if row.whole("stream", stream) != stream:
+            raise row.error(f"its boxes are for --stream {row.whole('stream')} of {source.path}, not {stream}")
+        if any(row.text(column) for column in ("frame", *BOX.names)):
+            _add_box(plan, row)
     if sum(max(track) - min(track) for track in plan.tracks.values()) > MAX_BOXES:
-        raise UserError(f"{rows[0].path}: its tracks span more than the limit of {MAX_BOXES:,} boxes")
+        raise UserError(f"{row.path}: its tracks span more than the limit of {MAX_BOXES:,} boxes")
+    plan.is_vouched, plan.knows_stream = "fingerprint" in filled, "stream" in filled
+    states = {mark.state for track in plan.tracks.values() for mark in track.values()}
+    is_tracks = not plan.is_vouched and not states.isdisjoint(("detected", "tracked"))
+    # The rows of a run's other clips may have been filtered out, but only a clip with a time is ever joined.
+    plan.may_skip_start = is_tracks and (has_other_clips or "captured_at" in filled)
     plan.fill_gaps()
     return plan
+
+
+def _add_box(plan: Plan, row: TableRow) -> None:
+    if not row.text("track_id"):
+        raise row.error("track_id is empty; give a new plate any number that is not in use")
+    index, mark = row.whole("frame"), read_mark(row)
+    track = plan.tracks.setdefault(row.whole("track_id"), {})
+    if index in track:  # two boxes for one id in one frame: cover both
+        left, top, right, bottom = zip(track[index].box.edges, mark.box.edges, strict=True)
+        mark = mark._replace(box=Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top)))
+    track[index] = mark

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...files.folders import WRITTEN_LIST, written_names
+from ...files.folders import LOCK_NAME, WRITTEN_LIST, written_names
 from ...files.paths import real_path
 from ...footage.sources import Source
 
@@ -25,10 +25,10 @@ def _files(folder: Path, output: Path) -> Iterator[Path]:
 
 def leftover_notes(sources: Sequence[Source], output: Path) -> list[str]:
     """One line for each kind of file."""
-    folders = {source.path.parents[len(source.name.parts) - 1] for source in sources if not source.named}
+    folders = {source.folder for source in sources if not source.named}
     seen, by_kind = {os.path.realpath(source.path) for source in sources}, defaultdict(list)
     for path in (path for folder in sorted(folders) for path in _files(folder, real_path(output))):
-        is_bookkeeping = path.name in (".DS_Store", WRITTEN_LIST) or path.name.startswith("._")
+        is_bookkeeping = path.name in (".DS_Store", WRITTEN_LIST, LOCK_NAME) or path.name.startswith("._")
         if not is_bookkeeping and os.path.realpath(path) not in seen:
             seen.add(os.path.realpath(path))
             by_kind[path.suffix.lower()].append(str(path))

@@ -1,115 +1,113 @@
-"""A run of `redact` over files and folders, side by side and resumable."""
+"""A run of `redact` over files and folders."""
 
-import base64
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import asdict
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import cv2
-import msgspec
-import numpy as np
-
 from ...base.errors import UserError
-from ...batch.outcome import Outcome, showing_progress
+from ...batch.executor import Executor
+from ...batch.outcome import Outcome
 from ...batch.resume import ResumeStore, resume_folder_beside
-from ...batch.workers import Crash, Workers
-from ...card.outputs import per_source_paths
-from ...detection import model_path
-from ...files.guard import check_outputs
-from ...files.paths import partial_path, real_path
+from ...batch.runner import Runner
+from ...batch.tasks import Task
+from ...files.guard import Guard
+from ...files.paths import real_path
 from ...files.writing import growing_file
-from ...footage.sources import VIDEO_SUFFIXES, find_sources
-from ...loop.recipe import Recipe
-from ...photos.images import IMAGE_SUFFIXES, write_image
-from ...results.exports import CsvExport
-from ...results.schema import BOXES
-from ...results.sheets import contact_sheet
+from ...footage.output_names import claim_for_each
+from ...footage.sources import VIDEO_SUFFIXES, Source, find_sources
+from ...photos.images import IMAGE_SUFFIXES
+from ...results.exports import CsvExport, Export, NoExport
+from ...results.schema import BOXES, BoxRow
 from ...video.writer import FORMATS
-from .boxes import read_plans
-from .job import Options, Redacted, RedactionJob
+from .boxes import box_rows, read_plans
+from .choices import RedactionChoices
+from .job import RedactionJob
 from .leftovers import leftover_notes
+from .rendering import Redacted
+from .review import MAX_TILES, Tile, write_sheet
 
-MAX_TILES = 3000
+
+@dataclass(frozen=True)
+class RedactionFiles:
+    """As the user named them."""
+
+    output: Path
+    csv: Path | None = None
+    sheet: Path | None = None
+    tracks: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.sheet and self.sheet.suffix.lower() not in IMAGE_SUFFIXES:
+            raise UserError(f"cannot write {self.sheet}: a contact sheet's name must end in .jpg or .png")
+        if self.sheet and _is_inside(self.sheet, self.output):
+            raise UserError(
+                f"cannot write {self.sheet}: it shows the plates readable, and {self.output} is for sharing"
+            )
 
 
-def redact_files(
-    inputs: Sequence[Path],
-    output: Path,
-    options: Options,
-    workers: Workers,
-    *,
-    tracks: Path | None = None,
-    csv: Path | None = None,
-    sheet: Path | None = None,
-    config: Path | None = None,
-) -> tuple[Outcome, list[str]]:
-    """Returns the outcome, and the kinds of data that were left out of the copies."""
-    sources = find_sources(inputs, VIDEO_SUFFIXES | IMAGE_SUFFIXES, "videos or images")
-    if options.keep and len(sources) > 1:
-        raise UserError("--keep takes the ids of one clip, so name only that clip")
-    if sheet and sheet.suffix.lower() not in IMAGE_SUFFIXES:
-        raise UserError(f"cannot write {sheet}: a contact sheet's name must end in .jpg or .png")
-    if sheet and _is_inside(sheet, output):
-        raise UserError(f"cannot write {sheet}: it shows the plates readable, and {output} is for sharing")
-    if options.keep and not tracks and options.numbering.stream != options.stream:
-        raise UserError(f"--keep takes the ids of track, which {config} sets to another stream; give --stream")
-    recipe = Recipe(detector=options.detector).fingerprint + options.numbering.fingerprint + repr(options)
-    plans = read_plans(tracks, sources, options.stream) if tracks else [None] * len(sources)
+class RedactionRun:
+    """Every path is claimed as this is made, before any work is done."""
+
+    def __init__(self, inputs: Sequence[Path], files: RedactionFiles, choices: RedactionChoices, guard: Guard) -> None:
+        self._files, self._choices = files, choices
+        self._sources = sources = find_sources(inputs, VIDEO_SUFFIXES | IMAGE_SUFFIXES, "videos or images")
+        if choices.keep and len(sources) > 1:
+            raise UserError("--keep takes the ids of one clip, so name only that clip")
+        self._plans = read_plans(files.tracks, sources, choices.recipe.stream) if files.tracks else {}
+        guard.protect(source.path for source in sources)
+        self._copies = _claim_copies(guard, files.output, sources)
+        guard.claim_files(files.csv, files.sheet)
+        self._table: Export[BoxRow] = NoExport()
+        self._tiles: list[tuple[Tile, str]] = []
+        self._plates = 0
+        self.dropped: set[str] = set()
+        """The kinds of data that were left out of the copies."""
+
+    def run(self, executor: Executor) -> Outcome:
+        files, choices, notes = self._files, self._choices, self._notes()
+        tasks = [self._task(source, copy) for source, copy in zip(self._sources, self._copies, strict=True)]
+        # Beside the folder, not in it: what is kept shows the plates, and the folder is made to be shared.
+        folder = resume_folder_beside(files.output) if len(tasks) > 1 else None
+        store = ResumeStore(folder, Redacted, choices.recipe.fingerprint + choices.numbering.fingerprint)
+        with store.until_done():
+            with ExitStack() as stack:
+                if files.csv:
+                    self._table = CsvExport(stack.enter_context(growing_file(files.csv)), BOXES)
+                outcome = Runner(tasks, executor, store, "redacting").run()
+            if files.sheet:
+                write_sheet(files.sheet, self._tiles)
+        outcome.plates, outcome.notes = self._plates, notes + outcome.notes
+        if files.sheet and self._plates > MAX_TILES:
+            outcome.notes.append(
+                f"{files.sheet} shows the first {MAX_TILES:,} of {self._plates:,} plates; --csv lists all"
+            )
+        return outcome
+
+    def _notes(self) -> list[str]:
+        tracks = self._files.tracks
+        unlisted = [source.path for source in self._sources if tracks and source not in self._plans]
+        searched = [f"{path}: {tracks} has no rows for it, so it was searched" for path in unlisted]
+        return leftover_notes(self._sources, self._files.output) + searched
+
+    def _task(self, source: Source, copy: Path) -> Task[Redacted]:
+        job = RedactionJob(source.path.absolute(), copy.absolute(), self._choices, self._plans.get(source))
+        return Task(source.path, job, partial(self._take, source.path), [copy])
+
+    def _take(self, path: Path, result: Redacted) -> None:
+        self._plates += result.plates
+        self.dropped.update(result.dropped)
+        self._tiles += [(tile, path.name) for tile in result.tiles[: MAX_TILES - len(self._tiles)]]
+        if self._files.csv:
+            self._table.write(box_rows(path, self._choices.recipe.stream, result.covered))
+
+
+def _claim_copies(guard: Guard, output: Path, sources: Sequence[Source]) -> list[Path]:
+    """A photo keeps its format, and a video becomes MP4."""
     suffixes = [source.path.suffix if source.path.suffix.lower() in IMAGE_SUFFIXES else ".mp4" for source in sources]
-    kinds = {suffix for own in suffixes for suffix in (FORMATS if own == ".mp4" else IMAGE_SUFFIXES)}
-    copies = per_source_paths(output, sources, suffixes, kinds)
-    read = [*(source.path for source in sources), tracks, config, model_path(options.detector)]
-    read += options.numbering.models
-    check_outputs([*copies, csv, sheet], read)
-    jobs = [
-        RedactionJob(source.path.absolute(), str(source.path), copy.absolute(), options, plan)
-        for source, copy, plan in zip(sources, copies, plans, strict=True)
-    ]
-    # Beside the folder, not in it: what is kept shows the plates, and the folder is made to be shared.
-    store = ResumeStore(resume_folder_beside(output) if len(jobs) > 1 else None, recipe)
-    keys = [store.key(job.path, job.output, job.plan) for job in jobs]
-    missing = [i for i, job in enumerate(jobs) if not (store.has(keys[i]) and job.output.exists())]
-    away = missing if workers.is_cluster or len(missing) > 1 else []
-    outcome, dropped, tiles = Outcome(), set(), []
-    outcome.notes += leftover_notes(sources, output)
-    if tracks:
-        unlisted = (source.path for source, plan in zip(sources, plans, strict=True) if not plan)
-        outcome.notes += [f"{path}: {tracks} has no rows for it, so it was searched" for path in unlisted]
-    with store.until_done():
-        with ExitStack() as stack:
-            for index in missing if len(jobs) > 1 else ():  # a killed worker cannot tidy up after itself
-                stack.callback(partial_path(jobs[index].output).unlink, missing_ok=True)
-            stack.enter_context(workers)
-            table = CsvExport(stack.enter_context(growing_file(csv)), BOXES) if csv else None
-            stack.enter_context(showing_progress("redacting", len(jobs), outcome, workers))
-            results = stack.enter_context(closing(workers.run([jobs[index] for index in away])))
-            is_missing = set(missing)
-            for index, (source, job, key) in enumerate(zip(sources, jobs, keys, strict=True)):
-                stored = None if index in is_missing else store.load(key)
-                done = (
-                    msgspec.convert(stored, Redacted)
-                    if stored
-                    else next(results)
-                    if away and index in is_missing
-                    else job()
-                )
-                result = Redacted(error=f"{source.path}: {done.reason}") if isinstance(done, Crash) else done
-                if not stored and not result.error:
-                    store.save(key, asdict(result))
-                outcome.add(source.path, result.frames, result.notes, result.error, resumed=bool(stored))
-                outcome.plates += result.plates
-                dropped.update(result.dropped)
-                tiles += [(jpeg, caption, source.path.name) for jpeg, caption in result.tiles]
-                if table:
-                    table.write(result.rows)
-            outcome.raise_if_all_failed()
-        if sheet:
-            if len(tiles) > MAX_TILES:
-                outcome.notes.append(f"{sheet} shows the first {MAX_TILES:,} of {len(tiles):,} plates; --csv lists all")
-            shown = [(_unpacked(jpeg), caption, name) for jpeg, caption, name in tiles[:MAX_TILES]]
-            write_image(sheet, contact_sheet(shown, "Nothing was covered"))
-    return outcome, sorted(dropped)
+    kinds = {suffix for own in set(suffixes) for suffix in (FORMATS if own == ".mp4" else IMAGE_SUFFIXES)}
+    return claim_for_each(guard, output, sources, suffixes, kinds)
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
@@ -118,7 +116,3 @@ def _is_inside(path: Path, folder: Path) -> bool:
     return any(
         inside in Path(str(place).casefold()).parents for place in (real_path(path), real_path(path.parent) / "_")
     )
-
-
-def _unpacked(jpeg: str) -> np.ndarray:
-    return np.asarray(cv2.imdecode(np.frombuffer(base64.b64decode(jpeg), np.uint8), cv2.IMREAD_COLOR))

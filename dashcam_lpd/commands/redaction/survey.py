@@ -109,11 +109,19 @@ def _followers(usual: Recipe, numbering: Recipe, fps: float) -> list[Follower]:
     return [careful, eager] if numbering == usual else [numbering.follower(fps), careful, eager]
 
 
-def survey(frames: Iterable[Frame], fps: float, expected_frames: int | None, usual: Recipe, numbering: Recipe) -> Plan:
+def survey(
+    frames: Iterable[Frame],
+    fps: float,
+    expected_frames: int | None,
+    usual: Recipe,
+    numbering: Recipe,
+    *,
+    is_time_lapse: bool,
+) -> Plan:
     """`numbering` gives the ids. It may ignore plates, so where it is not `usual`, what that finds is covered too."""
     followers = _followers(usual, numbering, fps)
     findings = [_Findings() for _ in followers]
-    with closing(FrameLoop(*followers).run(frames)) as steps:
+    with closing(FrameLoop(*followers).run(frames, is_time_lapse=is_time_lapse)) as steps:
         for updates in steps:
             for found, update in zip(findings, updates, strict=True):
                 found.add(update.results)

@@ -1,13 +1,12 @@
-"""Reading back the tracks CSV of a finished run."""
+"""Reading back the tracks CSV of a finished run, a row at a time."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import chain
 from pathlib import Path
 
 from ...base.errors import UserError
-from ...card.records import Moment
+from ...base.packing import PackedGroups, PackedList
 from ...card.vehicles import Vehicles
 from ...core import Plate
 from ...files.tables import TableRow, read_table
@@ -19,53 +18,66 @@ from ...results.vehicles import Vehicle
 
 
 @dataclass
-class FinishedRun:
-    clips: list[Clip] = field(default_factory=list)
-    plates: dict[Path, dict[int, tuple[Plate, ...]]] = field(default_factory=lambda: defaultdict(dict))
-    """By clip and frame."""
-    tracks: dict[int, list[tuple[Clip, list[Moment]]]] = field(default_factory=lambda: defaultdict(list))
-    """By id, each clip that it is in. A live log's clock starts anew with each run, so is taken for each track."""
-    readings: dict[int, Reading] = field(default_factory=dict)
-    has_text: bool = False
+class _Stretch:
+    """The rows of one id in one source, in whatever order they come. Its ends are a frame and a time."""
 
-    def vehicles(self) -> list[Vehicle]:
+    row: TableRow
+    first: tuple[int, float]
+    last: tuple[int, float]
+    frames: int = 0
+
+
+class FinishedRun:
+    def __init__(self, path: Path) -> None:
+        self.has_text = False
+        self.readings: dict[int, Reading] = {}
+        self._stretches: dict[tuple[str, int], _Stretch] = {}
+        self._plates = PackedGroups(tuple[int, Plate])
+        sources: dict[str, Source] = {}
+        for row in read_table(path, TRACK_COLUMNS):
+            if (name := row.text("source")) not in sources:
+                sources[name] = _source(row)
+            self._add(name, row)
+        if not sources:
+            raise UserError(f"{path}: the run found no plates, so there is nothing to report")
+        self._found = dict(zip(sources, as_clips(list(sources.values())), strict=True))
+
+    def _add(self, name: str, row: TableRow) -> None:
+        plate, at = read_plate(row), (row.whole("frame"), row.number("time_s"))
+        self._plates.add(name, (at[0], plate))
+        stretch = self._stretches.setdefault((name, plate.track_id), _Stretch(row, at, at))
+        stretch.first, stretch.last, stretch.frames = min(stretch.first, at), max(stretch.last, at), stretch.frames + 1
+        self.has_text |= "text" in row.cells
+        if (reading := read_reading(row)).candidates:
+            self.readings[plate.track_id] = reading.or_better(self.readings.get(plate.track_id, reading))
+
+    def clips(self) -> Iterator[tuple[Clip, PackedList[tuple[int, Plate]]]]:
+        """Each with its plates and their frames."""
+        return ((clip, self._plates[name]) for name, clip in self._found.items())
+
+    def last_clips(self) -> dict[int, Clip]:
+        """For each id, the last of `clips` that it is in."""
+        order = {name: number for number, name in enumerate(self._found)}
+        return {
+            track_id: self._found[name] for name, track_id in sorted(self._stretches, key=lambda key: order[key[0]])
+        }
+
+    def vehicles(self) -> Vehicles:
         """What the rows alone say, with no pictures."""
         vehicles = Vehicles()
-        for clip, moments in chain.from_iterable(self.tracks.values()):
-            for moment in sorted(moments, key=lambda moment: moment.frame):
-                vehicles.see(clip.place(moment.frame, moment.time_s), moment.plates)
-        return [replace(seen, reading=self.readings.get(seen.track_id, Reading())) for seen in vehicles.close()]
-
-
-def read_run(path: Path) -> FinishedRun:
-    run, sources = FinishedRun(), {}
-    parts: dict[tuple[str, int], tuple[TableRow, list[Moment]]] = {}
-    for row in read_table(path, TRACK_COLUMNS):
-        name, index, track_id = row.text("source"), row.whole("frame"), row.whole("track_id")
-        if not name:
-            raise row.error("source is empty")
-        if name not in sources:
-            sources[name] = _source(row)
-        clip = sources[name].path
-        plate = read_plate(row)
-        run.plates[clip][index] = (*run.plates[clip].get(index, ()), plate)
-        parts.setdefault((name, track_id), (row, []))[1].append(Moment(index, row.number("time_s"), (plate,)))
-        run.has_text |= "text" in row.cells
-        if (reading := read_reading(row)).candidates:
-            run.readings[track_id] = reading.or_better(run.readings.get(track_id, reading))
-    if not sources:
-        raise UserError(f"{path}: the run found no plates, so there is nothing to report")
-    found, clips = dict(zip(sources, as_clips(list(sources.values())), strict=True)), dict[str, Clip]()
-    for (name, track_id), (row, moments) in parts.items():
-        recorded = _as_recorded(found[name], row)
-        clips.setdefault(name, recorded)
-        run.tracks[track_id].append((recorded, moments))
-    run.clips = list(clips.values())
-    return run
+        for (name, track_id), stretch in self._stretches.items():
+            # A live log's clock starts anew with each run, so is taken for each track.
+            clip = _as_recorded(self._found[name], stretch.row)
+            first, last = clip.place(*stretch.first), clip.place(*stretch.last)
+            reading = self.readings.get(track_id, Reading())
+            vehicles.add(Vehicle(track_id, first, last, stretch.frames, last.time_s - first.time_s, reading=reading))
+        return vehicles
 
 
 def _source(row: TableRow) -> Source:
     """A relative source is looked for from here, and then from the CSV's own folder."""
+    if not row.text("source"):
+        raise row.error("source is empty")
     path = Path(row.text("source"))
     if not path.exists() and (row.path.parent / path).exists():
         path = row.path.parent / path

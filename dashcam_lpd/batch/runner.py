@@ -1,0 +1,111 @@
+"""The one runner of many files. Results are taken in order, whether they are new or an interrupted run's."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Generic
+
+from ..base.errors import FileFailed, UserError
+from ..base.threads import started_ahead
+from ..files.paths import is_there, partial_path
+from .executor import Executor, WorkerCrashed
+from .outcome import Outcome
+from .progress import showing_progress
+from .resume import ResumeStore
+from .tasks import Result, Task
+from .workers import count_progress
+
+_AHEAD = 4  # jobs for each worker; it bounds the results that wait their turn
+
+
+class Runner(Generic[Result]):
+    """A bad file is noted and the rest go on. A file that has gone since the start stops the run: its card is out."""
+
+    def __init__(
+        self, tasks: Sequence[Task[Result]], executor: Executor, store: ResumeStore[Result], verb: str
+    ) -> None:
+        self._tasks, self._executor, self._store, self._verb = tasks, executor, store, verb
+        self._present = {task.path for task in tasks if is_there(task.path)}
+        self._submitted: list[Task[Result]] = []
+        self._outcome = Outcome()
+
+    def run(self) -> Outcome:
+        """Side by side, in workers. A lone file has no others to be kept from, and is done here."""
+        if len(self._tasks) == 1 and not self._executor.is_remote:
+            return self.run_here()
+        with self._running() as slots:
+            for task, finish in started_ahead(map(self._start, self._tasks), _AHEAD * slots):
+                with self._noting_failure(task):
+                    finish()
+        return self._outcome
+
+    def run_here(self) -> Outcome:
+        """In turn and in this process, for tasks that depend on the ones before."""
+        with self._running():
+            entry = None
+            for task in self._tasks:
+                entry = self._store.entry(task, after=entry)
+                with self._noting_failure(task):
+                    if stored := self._store.load(entry, task):
+                        self._resume(task, stored)
+                    else:
+                        self._do_here(task, entry)
+        return self._outcome
+
+    @contextmanager
+    def _running(self) -> Iterator[int]:
+        with ExitStack() as stack:
+            progress = count_progress()
+            stack.callback(self._remove_drafts)
+            slots = stack.enter_context(self._executor.running(len(self._tasks), progress))
+            stack.enter_context(showing_progress(self._verb, len(self._tasks), self._outcome, progress))
+            yield slots
+        self._outcome.raise_if_all_failed()
+
+    def _start(self, task: Task[Result]) -> tuple[Task[Result], Callable[[], None]]:
+        """The task, and what finishes it when its turn comes."""
+        entry = self._store.entry(task)
+        if stored := self._store.load(entry, task):
+            return task, partial(self._resume, task, stored)
+        self._submitted.append(task)
+        return task, partial(self._collect, task, entry, self._executor.submit(task.job))
+
+    def _resume(self, task: Task[Result], result: Result) -> None:
+        task.take(result)
+        self._outcome.add(task.path, result.frames, result.notes, resumed=True)
+
+    def _collect(self, task: Task[Result], entry: Path | None, wait: Callable[[], Result]) -> None:
+        result = wait()
+        self._store.save(entry, task, result)
+        task.take(result)
+        self._outcome.add(task.path, result.frames, result.notes)
+
+    def _do_here(self, task: Task[Result], entry: Path | None) -> None:
+        if self._store.was_fatal(entry):  # an earlier run died on this file, so a worker goes first
+            self._submitted.append(task)
+            self._executor.submit(task.job)()
+        with self._store.attempting(entry):
+            result = task.run_here()
+        self._store.save(entry, task, result)
+        self._outcome.add(task.path, result.frames, result.notes)
+
+    @contextmanager
+    def _noting_failure(self, task: Task[Result]) -> Iterator[None]:
+        try:
+            yield
+        except (FileFailed, WorkerCrashed, OSError) as error:
+            if task.path in self._present and not is_there(task.path):
+                raise UserError(
+                    f"{task.path} is no longer there; if its card was unplugged, put it back and run the same command"
+                ) from None
+            if isinstance(error, OSError):  # such as a full disk, which is the whole run's problem
+                raise
+            crashed = f"{task.path}: the decoder crashed, or the machine ran out of memory"
+            self._outcome.fail(task.path, str(error) if isinstance(error, FileFailed) else crashed)
+
+    def _remove_drafts(self) -> None:
+        """A killed worker cannot tidy up after itself."""
+        for task in self._submitted:
+            for output in task.outputs:
+                partial_path(output).unlink(missing_ok=True)

@@ -1,0 +1,64 @@
+"""The second pass: painting a plan's covers and the masks on each frame."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ...base.errors import UserError
+from ...core import Frame
+from ...results.schema import Covered
+from ...video.canvas import Canvas
+from .checks import FitCheck, SpotCheck
+from .choices import RedactionChoices
+from .cover import cover, mask
+from .plan import Plan
+from .review import Tile, TileCutter
+
+
+@dataclass
+class Redacted:
+    frames: int
+    plates: int
+    covered: list[Covered]
+    tiles: list[Tile]
+    dropped: list[str] = field(default_factory=list)
+    """The kinds of data that the copy lacks."""
+    notes: list[str] = field(default_factory=list)
+
+
+class Rendering:
+    def __init__(self, path: Path, plan: Plan, choices: RedactionChoices, spots: SpotCheck) -> None:
+        if unknown := [track_id for track_id in choices.keep if track_id not in plan.tracks]:
+            raise UserError(f"{path}: there is no plate {unknown[0]} to keep; --sheet shows the ids")
+        plan = replace(plan, tracks={i: track for i, track in plan.tracks.items() if i not in choices.keep})
+        self._path, self._plan, self._choices, self._spots = path, plan, choices, spots
+        target = choices.recipe.target()
+        self._covers, self._fit, self._cutter = plan.covers(target), FitCheck(path, plan), TileCutter(plan, target)
+        self._covered: list[Covered] = []
+        self._frames = 0
+
+    def paint(self, frame: Frame, canvas: Canvas) -> None:
+        covers = self._covers.get(frame.index, ())
+        self._witness(frame, sorted(track_id for track_id, _ in covers))
+        for _, box in covers:
+            cover(canvas, box, self._choices.style)
+        for region in self._choices.masks:
+            if not (box := region.box(*frame.size)).clipped(*frame.size).area:
+                raise UserError(
+                    f"{self._path}: a --mask region lies outside its {frame.size[0]}×{frame.size[1]} picture"
+                )
+            mask(canvas, box)
+
+    def finish(self) -> Redacted:
+        self._fit.finish()
+        self._spots.finish()
+        return Redacted(self._frames, len(self._plan.tracks), self._covered, self._cutter.tiles)
+
+    def _witness(self, frame: Frame, track_ids: list[int]) -> None:
+        self._frames += 1
+        self._fit.see(frame, track_ids)
+        self._spots.see(frame)
+        if self._choices.with_tiles:
+            self._cutter.see(frame, track_ids)
+        if self._choices.with_rows:
+            tracks = self._plan.tracks
+            self._covered += [Covered(frame.index, frame.time_s, i, tracks[i][frame.index]) for i in track_ids]

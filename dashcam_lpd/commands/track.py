@@ -1,0 +1,110 @@
+"""The files that `track` writes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..base.errors import UserError
+from ..card.destination import Destination
+from ..files.guard import Guard
+from ..files.paths import STDOUT, is_device
+from ..files.writing import growing_file, whole_file
+from ..footage.clips import Clip
+from ..footage.output_names import claim_for_each, default_output
+from ..results.exports import PER_CLIP_SUFFIXES, CsvExport, Export, NoExport, clip_export, table_export
+from ..results.schema import SUMMARY, TRACKS, TrackRow
+from ..results.vehicles import Vehicle
+from ..video.writer import FORMATS
+
+_CROP_KINDS = ("plate", "vehicle", "stacked")
+
+
+@dataclass(frozen=True)
+class TrackOutputs:
+    """As the user named them."""
+
+    tracks: Path | None = None
+    format: str = "csv"
+    video: Path | None = None
+    summary: Path | None = None
+    crops: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.video == STDOUT or self.tracks == self.summary == STDOUT:
+            raise UserError("standard output can take one table, and no video")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.tracks, self.video, self.summary, self.crops) if path]
+
+
+def default_tracks(inputs: Sequence[Path], clips: Sequence[Clip], format: str) -> Path:
+    is_folder = format in PER_CLIP_SUFFIXES and len(clips) > 1
+    return default_output(inputs, "tracks" if is_folder else f"tracks{PER_CLIP_SUFFIXES.get(format, f'.{format}')}")
+
+
+class TrackFiles(Destination):
+    """Every path is claimed as this is made, before any work is done."""
+
+    def __init__(self, clips: Sequence[Clip], named: TrackOutputs, guard: Guard, *, has_texts: bool) -> None:
+        self._clips, self._named, self._guard, self._has_texts = clips, named, guard, has_texts
+        guard.protect(clip.path for clip in clips)
+        self._clip_tables = self._claim_clip_tables()
+        guard.claim_files(None if self._clip_tables else named.tracks, named.summary)
+        self._videos = self._claim_for_each(named.video, ".mp4", FORMATS) if named.video else {}
+        self._crops = guard.claim_folder(named.crops) if named.crops else None
+        self._tracks: Export[TrackRow] = NoExport()
+        self._summary: Export[Vehicle] = NoExport()
+        if named.crops or named.summary:
+            self.portraits = _CROP_KINDS if named.crops else ()
+        for path in (named.tracks, named.summary, named.video, named.crops):
+            if path and (path.is_dir() or not is_device(path)):
+                self.resume_folder = path / ".resume" if path.is_dir() else path.with_name(f"{path.name}.resume")
+                break
+
+    def _claim_clip_tables(self) -> dict[Clip, Path]:
+        tracks, format = self._named.tracks, self._named.format
+        if not (tracks and (suffix := PER_CLIP_SUFFIXES.get(format))):
+            return {}
+        if tracks != STDOUT:
+            return self._claim_for_each(tracks, suffix, {suffix, ".csv"})
+        if len(self._clips) > 1 or format == "cvat":
+            raise UserError(f"--format {format} writes a file for each clip, so name a file or folder, not -")
+        return {self._clips[0]: STDOUT}
+
+    def _claim_for_each(self, target: Path, suffix: str, file_suffixes: Collection[str]) -> dict[Clip, Path]:
+        sources = [clip.source for clip in self._clips]
+        paths = claim_for_each(self._guard, target, sources, [suffix] * len(sources), file_suffixes)
+        return dict(zip(self._clips, paths, strict=True))
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        named = self._named
+        with ExitStack() as stack:
+            if named.tracks and not self._clip_tables:
+                file = stack.enter_context(growing_file(named.tracks))
+                self._tracks = table_export(named.format, file, TRACKS.given(read=self._has_texts))
+            if named.summary:
+                file = stack.enter_context(growing_file(named.summary))
+                self._summary = CsvExport(file, SUMMARY.given(read=self._has_texts, crops=bool(named.crops)))
+            yield
+        if self._crops:
+            self._crops.remove_stale("*.jpg")
+
+    def rows_of(self, clip: Clip) -> AbstractContextManager[Export[TrackRow]]:
+        return (
+            clip_export(self._named.format, self._clip_tables[clip]) if self._clip_tables else nullcontext(self._tracks)
+        )
+
+    def video_of(self, clip: Clip) -> Path | None:
+        return self._videos.get(clip)
+
+    def add_vehicle(self, vehicle: Vehicle) -> None:
+        if self._crops and vehicle.portrait:
+            for kind, jpeg in vehicle.portrait.pictures.items():
+                path = self._crops.claim(f"{vehicle.track_id:06}_{kind}.jpg")
+                with whole_file(path) as draft:
+                    draft.write_bytes(jpeg)
+                vehicle.crops[kind] = str(path)
+        self._summary.write([vehicle])
