@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..core import Image
-from .vehicles import Colour, Sprite, tinted
+from .vehicles import Sprite, Tint, tinted
 
 Setting = Literal["day", "night", "tunnel"]
 LANE = 3.3
@@ -24,7 +24,7 @@ _SKIES = {
     "night": ((26, 10, 5), (70, 42, 40)),
     "tunnel": ((8, 14, 22), (8, 14, 22)),
 }
-LIGHT: dict[str, Colour] = {"day": (1, 1, 1), "night": (0.3, 0.25, 0.24), "tunnel": (0.36, 0.62, 0.85)}
+LIGHT: dict[str, Tint] = {"day": (1, 1, 1), "night": (0.3, 0.25, 0.24), "tunnel": (0.36, 0.62, 0.85)}
 
 
 def _clouds(shape: tuple[int, int], seed: int, coarsest: int) -> Image:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core import Box, Image
 
-Colour = tuple[float, float, float]
+Tint = tuple[float, float, float]
 PIXELS_A_METRE = 320
 
 _FONT = cv2.FontFace("sans")
@@ -40,8 +40,8 @@ class Sprite:
     def shape(
         self,
         points: Sequence[tuple[float, float]],
-        top: Colour,
-        bottom: Colour | None = None,
+        top: Tint,
+        bottom: Tint | None = None,
         rounding: float = 0.02,
         glow: float = 0,
     ) -> None:
@@ -65,8 +65,8 @@ class Sprite:
         y: float,
         w: float,
         h: float,
-        top: Colour,
-        bottom: Colour | None = None,
+        top: Tint,
+        bottom: Tint | None = None,
         rounding: float = 0.012,
         glow: float = 0,
     ) -> None:
@@ -74,7 +74,7 @@ class Sprite:
         corners = [(x - w / 2, y - h / 2), (x + w / 2, y - h / 2), (x + w / 2, y + h / 2), (x - w / 2, y + h / 2)]
         self.shape(corners, top, bottom, rounding, glow)
 
-    def write(self, text: str, x: float, y: float, w: float, h: float, colour: Colour) -> None:
+    def write(self, text: str, x: float, y: float, w: float, h: float, colour: Tint) -> None:
         ink = np.zeros((130, 100 * len(text)), np.uint8)
         cv2.putText(ink, text, (10, 100), (255,), _FONT, 90, 500)
         left, top, width, height = cv2.boundingRect(ink)
@@ -86,7 +86,7 @@ class Sprite:
             layer[y0:y1, x0:x1] += (np.array(shade, np.float32) - layer[y0:y1, x0:x1]) * (cover[..., None] / 255)
 
 
-def tinted(colour: Colour, gain: float, lift: float = 0) -> Colour:
+def tinted(colour: Tint, gain: float, lift: float = 0) -> Tint:
     return colour[0] * gain + lift, colour[1] * gain + lift, colour[2] * gain + lift
 
 
@@ -98,9 +98,9 @@ def _mirrored(half: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
 class ModelCar:
     text: str
     """A slash splits it over two rows."""
-    paint: Colour
+    paint: Tint
     body: Literal["saloon", "hatch", "van"] = "saloon"
-    plate_colour: Colour = (235, 238, 238)
+    plate_colour: Tint = (235, 238, 238)
 
     @property
     def size(self) -> tuple[float, float]:

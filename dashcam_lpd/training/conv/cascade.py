@@ -18,15 +18,15 @@ from .targets import (
     sizes,
     window_targets,
 )
-from .teacher import ZOOM, Teacher
+from .teacher import ZOOM, ResNetTeacher
 
 _PEAKS = 4  # of each tile
 _MIN_SIZE = 10
 _SOFTNESS = 2.0  # the temperature at which the teacher's doubts are passed on
 
 
-class Cascade(nn.Module):
-    def __init__(self, teacher: Teacher | None) -> None:
+class ConvCascade(nn.Module):
+    def __init__(self, teacher: ResNetTeacher | None) -> None:
         super().__init__()
         self.coarse, self.fine, self.teacher = Coarse(), Fine(), teacher
         self.teacher_is_ready = False

@@ -45,7 +45,7 @@ def _resnet(weights: dict[str, Tensor]) -> nn.Sequential:
     return network
 
 
-class Teacher(nn.Module):
+class ResNetTeacher(nn.Module):
     def __init__(self, weights: Path) -> None:
         super().__init__()
         try:

@@ -18,10 +18,10 @@ from ..dataset import digest
 from ..fitting import Schedule, best_device, checkpoint_folder, fit, to_onnx
 from ..pictures import LabelledImage
 from .batches import Batch, Batches
-from .cascade import Cascade
+from .cascade import ConvCascade
 from .mining import Mistake, mine_mistakes
 from .scenes import Picture
-from .teacher import Teacher
+from .teacher import ResNetTeacher
 
 STEPS, BATCH = 36_000, 32
 
@@ -42,7 +42,7 @@ def train_conv(
     steps, batch = steps or STEPS, batch or BATCH
     torch.manual_seed(seed)
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
-    cascade = Cascade(Teacher(teacher) if teacher else None)
+    cascade = ConvCascade(ResNetTeacher(teacher) if teacher else None)
     pictures, data = list(map_on_threads(Picture.of, images)), f"{digest(images)}/{batch}/{bool(teacher)}"
     mistakes: list[Mistake] = []
     with checkpoint_folder(output) as folder:
@@ -61,14 +61,14 @@ def train_conv(
         save_model(output, "conv", graphs)
 
 
-def _graphs(cascade: Cascade) -> dict[str, NDArray[np.uint8]]:
+def _graphs(cascade: ConvCascade) -> dict[str, NDArray[np.uint8]]:
     return {
         "coarse": to_onnx(cascade.coarse, (1, 1, 64, 64), (2, 3)),
         "fine": to_onnx(cascade.fine, (1, 1, *WINDOW[::-1]), ()),
     }
 
 
-def _fit(cascade: Cascade, batches: Batches, schedule: Schedule) -> None:
+def _fit(cascade: ConvCascade, batches: Batches, schedule: Schedule) -> None:
     device = best_device()
     stream: Iterator[Batch] | None = None
     noise = torch.Generator(device)
