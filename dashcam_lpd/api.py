@@ -35,11 +35,8 @@ def track_video(
     """One result for each frame of a video file, in order. Damage that cost frames is reported by a warning."""
     target, policy = plate_target(detector or load_detector()), Policy.for_recordings(settings or Settings())
     with VideoFile(Path(path)) as video:
-        with closing(
-            FrameLoop(Follower.of(target, policy, video.fps, reader)).run(
-                video.frames(), is_time_lapse=is_time_lapse(video.path)
-            )
-        ) as updates:
+        loop = FrameLoop(Follower.of(target, policy, video.fps, reader))
+        with closing(loop.run(video.frames(), is_time_lapse=is_time_lapse(video))) as updates:
             held: list[FrameResult] = []  # the tracks that are open at the end of the video go with its last frame
             for [update] in updates:
                 held += update.results

@@ -5,10 +5,11 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import av
+import cv2
 import pytest
 
 from dashcam_lpd import Box
@@ -40,6 +41,17 @@ def probe(path):
 def decode(path, pixel_format="gray"):
     with av.open(str(path)) as container:
         return [frame.to_ndarray(format=pixel_format) for frame in container.decode(video=0)]
+
+
+def with_rotation_tag(source, degrees, path):
+    with av.open(str(source)) as old, av.open(path, "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        stream.set_display_rotation(degrees)
+        for packet in old.demux(video=0):
+            if packet.size:
+                packet.stream = stream
+                new.mux(packet)
+    return path
 
 
 def frame_times(path):
@@ -75,6 +87,21 @@ def ids_of(rows):
     return {row["track_id"] for row in rows}
 
 
+def detail_left(before, after, box):
+    """The share of the characters' fine detail that is still there."""
+    area = box.grown(0.8, 0.6).slices(*before.shape[::-1])
+    old, new = (crop - cv2.blur(crop, (7, 1)) for crop in (before[area].astype(float), after[area].astype(float)))
+    return (old * new).sum() / ((old * old).sum() + old.size)
+
+
+def readable_ids(clip, copy, tracked):
+    before, after = decode(clip), decode(copy)
+    rows = rows_of(tracked)
+    return {
+        r["track_id"] for r in rows if detail_left(before[int(r["frame"])], after[int(r["frame"])], box_of(r)) > 0.25
+    }
+
+
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -105,3 +132,19 @@ def running(*command, **options):
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def dask_cluster(workers, folder):
+    """On loopback. Gives the scheduler's address and the workers' processes."""
+    port, dask = free_port(), [sys.executable, "-m", "dask"]
+    address, local = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
+    scheduler = [*dask, "scheduler", *local, "--port", port, "--dashboard-address", "127.0.0.1:0"]
+    worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"]
+    with ExitStack() as stack:
+        _, *processes = (
+            stack.enter_context(running(*command, stderr=subprocess.DEVNULL, cwd=folder))
+            for command in [scheduler, *[worker] * workers]
+        )
+        wait_for(lambda: is_listening(port))
+        yield address, processes

@@ -3,14 +3,13 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import zipfile
 from functools import partial
 from pathlib import Path
 
 import cv2
 import pytest
-from helpers import COMMAND, box_of, ffmpeg, free_port, ids_of, is_listening, line_count, rows_of, running, wait_for
+from helpers import COMMAND, box_of, dask_cluster, ffmpeg, ids_of, line_count, rows_of, running, wait_for
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -234,20 +233,13 @@ def test_a_full_disk_loses_nothing_finished(lpd, card, unbroken):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_output(card, unbroken):
-    port, dask = free_port(), [sys.executable, "-m", "dask"]
-    address, quiet = f"tcp://127.0.0.1:{port}", {"stderr": subprocess.DEVNULL, "cwd": card.parent}
-    worker = [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
-    scheduler = [*dask, "scheduler", "--host", "127.0.0.1", "--port", port, "--no-dashboard"]
     with (
-        running(*scheduler, "--dashboard-address", "127.0.0.1:0", **quiet),
-        running(*worker, **quiet) as doomed,
-        running(*worker, **quiet),
+        dask_cluster(2, card.parent) as (address, [doomed, _]),
+        running(*COMMAND, "track", card, *EVERYTHING, "--scheduler", address) as process,
     ):
-        wait_for(lambda: is_listening(port))
-        with running(*COMMAND, "track", card, *EVERYTHING, "--scheduler", address) as process:
-            wait_for(lambda: line_count("out.csv.partial") > 100)
-            doomed.kill()
-            said = process.communicate(timeout=120)[1]
+        wait_for(lambda: line_count("out.csv.partial") > 100)
+        doomed.kill()
+        said = process.communicate(timeout=120)[1]
     assert process.returncode == 0, said
     assert outputs_in(".") == unbroken
 

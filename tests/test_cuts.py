@@ -3,8 +3,7 @@ from itertools import accumulate
 import cv2
 import numpy as np
 import pytest
-from helpers import SAMPLES, box_of, decode, ffmpeg, rows_of, shared_data
-from test_redact import detail_left
+from helpers import SAMPLES, box_of, decode, detail_left, ffmpeg, rows_of, shared_data
 
 from dashcam_lpd import Box, PlateTracker
 from dashcam_lpd.vision.cuts import CutDetector

@@ -4,9 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-import av
+import cv2
 import pytest
-from helpers import agreement, ffmpeg, frame_times, ids_of, probe, rows_of, shared_data
+from helpers import agreement, decode, ffmpeg, frame_times, ids_of, probe, rows_of, shared_data, with_rotation_tag
 
 from dashcam_lpd import cli
 
@@ -69,17 +69,6 @@ def test_a_variable_frame_rate_keeps_its_times(track, clip):
     assert "warning" not in said
     assert [float(row["time_s"]) for row in rows[::2]] == pytest.approx(frame_times(path), abs=1e-3)
     assert frame_times("copy.mp4") == pytest.approx(frame_times(path), abs=1e-3)
-
-
-def with_rotation_tag(source, degrees, path):
-    with av.open(str(source)) as old, av.open(path, "w") as new:
-        stream = new.add_stream_from_template(old.streams.video[0])
-        stream.set_display_rotation(degrees)
-        for packet in old.demux(video=0):
-            if packet.size:
-                packet.stream = stream
-                new.mux(packet)
-    return path
 
 
 @pytest.mark.parametrize(
@@ -182,5 +171,9 @@ def test_frames_past_the_limit_are_refused(refused):
 
 def test_real_cameras_containers_are_read_and_copied(lpd):
     shutil.copytree(shared_data("containers"), "card")
-    assert "of 4 clips" in lpd("track", "card", "--video", "copies").err
-    assert len([frame_times(path) for path in Path("copies").glob("*.mp4")]) == 4
+    said, sources = lpd("track", "card", "--video", "copies").err, list(Path("card").iterdir())
+    assert f"in {sum(len(frame_times(source)) for source in sources):,} frames of 4 clips" in said
+    for source in sources:
+        copy = Path("copies", source.name).with_suffix(".mp4")
+        assert frame_times(copy) == pytest.approx(frame_times(source), abs=1e-3)
+        assert min(cv2.PSNR(old, new) for old, new in zip(decode(source), decode(copy), strict=True)) > 25

@@ -11,13 +11,16 @@ from helpers import (
     box_of,
     by_frame,
     decode,
+    detail_left,
     ffmpeg,
     frame_times,
     probe,
+    readable_ids,
     rows_of,
     running,
     shared_data,
     wait_for,
+    with_rotation_tag,
 )
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,13 +30,6 @@ from dashcam_lpd.commands.redaction.cover import STYLES, cover
 from dashcam_lpd.video.canvas import Canvas
 
 
-def detail_left(before, after, box):
-    """The share of the characters' fine detail that is still there."""
-    area = box.grown(0.8, 0.6).slices(*before.shape[::-1])
-    old, new = (crop - cv2.blur(crop, (7, 1)) for crop in (before[area].astype(float), after[area].astype(float)))
-    return (old * new).sum() / ((old * old).sum() + old.size)
-
-
 @pytest.fixture(scope="module")
 def tracked(clip, tmp_path_factory):
     from dashcam_lpd import cli
@@ -41,14 +37,6 @@ def tracked(clip, tmp_path_factory):
     path = tmp_path_factory.mktemp("tracked") / "tracks.csv"
     assert cli.run(["track", str(clip), "--csv", str(path)]) == 0
     return path
-
-
-def readable_ids(clip, copy, tracked):
-    before, after = decode(clip), decode(copy)
-    rows = rows_of(tracked)
-    return {
-        r["track_id"] for r in rows if detail_left(before[int(r["frame"])], after[int(r["frame"])], box_of(r)) > 0.25
-    }
 
 
 @pytest.mark.parametrize(("name", "style"), [("day", "blur"), ("night", "mosaic"), ("tunnel", "fill")])
@@ -160,6 +148,52 @@ def test_keep_takes_the_ids_that_track_gives(lpd, refused, clip, tracked):
     lpd("redact", clip, "--output", "out.mp4", "--keep", "2")
     assert readable_ids(clip, "out.mp4", tracked) == {"2"}
     refused("no plate 99 to keep", "redact", clip, "--output", "other.mp4", "--keep", "99")
+
+
+def test_keep_leaves_each_plate_that_is_named_and_no_other_as_cars_come_and_go(lpd, clip):
+    """The left half is dark at first, so the plate that is kept comes late, and ids cannot go by place."""
+    late = "split[a][b];[b]vflip,hflip,vflip,drawbox=c=black:t=fill:enable='lt(n,12)'[c];[c][a]hstack"
+    path = ffmpeg("-i", clip, "-filter_complex", late, "-frames:v", "30", "-crf", "16", "four.mp4")
+    lpd("track", path, "--csv", "tracks.csv")
+    assert {row["track_id"] for row in rows_of("tracks.csv") if box_of(row).x < 640} == {"3", "4"}
+    for kept in ({"3"}, {"1", "4"}):
+        lpd("redact", path, "--output", "out.mp4", *(f"--keep={track_id}" for track_id in kept))
+        assert readable_ids(path, "out.mp4", "tracks.csv") == kept
+    lpd("redact", path, "--output", "out.mp4", "--keep", "4", "--tracks", "tracks.csv")
+    assert readable_ids(path, "out.mp4", "tracks.csv") == {"4"}
+
+
+def as_played(path):
+    """By FFmpeg, which turns and stretches it as a player does."""
+    return ffmpeg("-i", path, "-vf", "scale=iw*sar:ih,setsar=1", "-crf", "10", f"played-{path}")
+
+
+@pytest.mark.parametrize(
+    ("stored", "degrees"),
+    [("transpose=clock", 90), ("hflip,vflip", 180), ("transpose=cclock", 270), ("scale=480:360,setsar=4/3", 0)],
+)
+def test_plates_and_masks_are_covered_where_a_player_shows_them(lpd, clip, tracked, stored, degrees):
+    path = with_rotation_tag(ffmpeg("-i", clip, "-vf", stored, "-crf", "16", "stored.mp4"), degrees, "in.mp4")
+    lpd("redact", path, "--output", "out.mp4", "--mask", "top:20%")
+    assert readable_ids(clip, as_played(path), tracked) == {"1", "2"}
+    played = as_played("out.mp4")
+    assert readable_ids(clip, played, tracked) == set()
+    old, new = decode(clip)[30], decode(played)[30]
+    assert (np.ptp(new[:64]) < 8, cv2.PSNR(old[300:], new[300:]) > 28) == (True, True)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "damaged"])
+def test_all_that_decodes_of_a_damaged_clip_is_covered_and_the_damage_is_named(lpd, clip, tracked, damage):
+    noise = ["-bsf:v", "noise=amount='if(eq(n,20),40,0)'"] if damage == "damaged" else []
+    whole = ffmpeg("-i", clip, "-c", "copy", *noise, "-movflags", "faststart", "bad.mp4").read_bytes()
+    Path("bad.mp4").write_bytes(whole if noise else whole[: len(whole) // 2])
+    assert f"warning: bad.mp4: {damage}" in lpd("redact", "bad.mp4", "--output", "out.mp4").err
+    before, after = decode(clip), decode("out.mp4")
+    frames, rows = [round(30 * time_s) for time_s in frame_times("out.mp4")], by_frame(rows_of(tracked))
+    assert len(frames) >= (59 if noise else 20)
+    for index, new in zip(frames, after, strict=True):
+        assert max(detail_left(before[index], new, box_of(row)) for row in rows[index]) < 0.25
+    assert cv2.PSNR(before[10][:130], after[10][:130]) > 35
 
 
 def test_a_mask_fills_its_region(lpd, refused, clip):

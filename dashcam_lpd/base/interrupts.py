@@ -31,6 +31,12 @@ def handle_interrupts() -> None:
         signal.signal(number, _interrupt)
 
 
+def ignore_interrupts() -> None:
+    """For a process that is ending anyway, where one would only print a traceback."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+
+
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """An interrupt during the block is raised at its end."""

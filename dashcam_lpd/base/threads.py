@@ -6,7 +6,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from itertools import count
+from functools import partial
+from itertools import repeat
 from typing import TypeVar
 
 from .interrupts import uninterrupted
@@ -30,7 +31,7 @@ def yield_to_others() -> None:
         os.nice(3)
 
 
-def result_of(future: Future[T]) -> T:
+def _result_of(future: Future[T]) -> T:
     """Waits in short spells, as on Windows Ctrl-C does not end a wait."""
     while True:
         with uninterrupted():
@@ -49,19 +50,27 @@ def started_ahead(started: Iterable[T], depth: int) -> Iterator[T]:
         yield waiting.popleft()
 
 
-def _map_on_pool(function: Callable[[T], R], items: Iterable[T], threads: int, depth: int) -> Generator[R]:
-    """Once this has ended or been closed, no thread of it is running."""
-    pool = ThreadPoolExecutor(threads)
+class Threads:
+    """A pool that Ctrl-C can stop at any moment."""
 
-    def submit(item: T) -> Future[R]:
-        with uninterrupted():
-            return pool.submit(function, item)
+    def __init__(self, count: int, initializer: Callable[[], None] | None = None) -> None:
+        self._pool = ThreadPoolExecutor(count, initializer=initializer)
 
-    try:
-        yield from map(result_of, started_ahead(map(submit, items), depth))
-    finally:
+    def start(self, job: Callable[[], T]) -> Callable[[], T]:
+        """Gives a function that waits for the job's result."""
         with uninterrupted():
-            pool.shutdown(cancel_futures=True)
+            return partial(_result_of, self._pool.submit(job))
+
+    def close(self) -> None:
+        """Jobs that have not begun are dropped. After this, no thread of the pool is running."""
+        with uninterrupted():
+            self._pool.shutdown(cancel_futures=True)
+
+
+def _map_on_pool(function: Callable[[T], R], items: Iterable[T], count: int, depth: int) -> Generator[R]:
+    with closing(Threads(count)) as threads:
+        for result in started_ahead((threads.start(partial(function, item)) for item in items), depth):
+            yield result()
 
 
 def map_on_threads(function: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
@@ -72,7 +81,7 @@ def map_on_threads(function: Callable[[T], R], items: Iterable[T]) -> Generator[
 def run_ahead(items: Iterator[T], depth: int) -> Generator[T]:
     """The same items, made up to `depth` ahead on a thread. An error arrives in order; None ends the items."""
     try:
-        with closing(_map_on_pool(lambda _: next(items, None), count(), 1, depth)) as made:
+        with closing(_map_on_pool(lambda _: next(items, None), repeat(None), 1, depth)) as made:
             while (item := next(made)) is not None:
                 yield item
     finally:

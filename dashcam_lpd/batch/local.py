@@ -9,14 +9,13 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from ..base.interrupts import uninterrupted
-from ..base.threads import result_of, usable_cores
+from ..base.threads import Threads, usable_cores
 from .executor import WorkerCrashed
 from .workers import serve
 
@@ -60,7 +59,7 @@ class LocalExecutor:
         size, cores = min(self._most_workers, jobs), usable_cores()
         decoder_threads = 0 if size == 1 else -(-cores // size) + (size < cores)
         self._new_worker, self._is_stopped = partial(_Worker, progress, decoder_threads), False
-        self._threads = ThreadPoolExecutor(size, initializer=_shield_from_ctrl_c)
+        self._threads = Threads(size, _shield_from_ctrl_c)
         try:
             yield size
         finally:
@@ -68,8 +67,7 @@ class LocalExecutor:
                 self._stop()
 
     def submit(self, job: Callable[[], T]) -> Callable[[], T]:
-        with uninterrupted():
-            return partial(result_of, self._threads.submit(self._do, job))
+        return self._threads.start(partial(self._do, job))
 
     def _do(self, job: Callable[[], T]) -> T:
         for _ in range(_TRIES):
@@ -99,6 +97,6 @@ class LocalExecutor:
             self._is_stopped = True
             for worker in self._workers.values():
                 worker.process.kill()  # which frees the thread that waits on it
-        self._threads.shutdown(cancel_futures=True)
+        self._threads.close()
         while self._workers:
             self._workers.popitem()[1].close()

@@ -10,12 +10,11 @@ from typing import Generic
 from ..base.errors import Interrupted, UserError
 from ..base.packing import pack, unpack
 from ..base.release import VERSION
-from ..files.paths import is_there, real_path
+from ..files.paths import is_there, real_path, stamp
 from ..files.writing import whole_file
 from .tasks import Result, Task
 
 _MARKER = "dashcam-lpd-resume"
-_SAMPLE_BYTES = 1 << 16
 
 
 def resume_folder_beside(output: Path) -> Path | None:
@@ -30,25 +29,16 @@ def resume_folder_beside(output: Path) -> Path | None:
     return folder
 
 
-def _stamp(path: Path) -> str:
-    """Changes with the file. It samples the content, as cameras reuse names and sizes and may have no clock."""
-    with path.open("rb") as file:
-        status, sample = path.stat(), file.read(_SAMPLE_BYTES)
-        file.seek(max(0, status.st_size - _SAMPLE_BYTES))
-        return f"{status.st_size} {status.st_mtime_ns} {hashlib.sha256(sample + file.read()).hexdigest()}"
-
-
 def _stamps(outputs: Sequence[Path]) -> list[str]:
-    return [f"{real_path(path)!a} {_stamp(path)}" for path in outputs]
+    return [f"{real_path(path)!a} {stamp(path)}" for path in outputs]
 
 
 class ResumeStore(Generic[Result]):
     """A result is filed under a hash of all that made it, the release included, so after any change it is not found."""
 
-    def __init__(self, folder: Path | None, kind: type[Result], models: str) -> None:
+    def __init__(self, folder: Path | None, kind: type[Result], models: str = "") -> None:
         """With no folder, nothing is kept. `models` must change with the content of any."""
-        self._folder, self._models = folder, models
-        self._kind = kind
+        self._folder, self._kind, self._models = folder, kind, models
         if folder and folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir()):
             raise UserError(f"{folder} is in the way: the run keeps its progress there; move it or rename the output")
 
@@ -57,7 +47,7 @@ class ResumeStore(Generic[Result]):
         if not (self._folder and is_there(task.path)):
             return None
         try:
-            facts = VERSION, self._models, task.job, _stamp(task.path), after
+            facts = VERSION, self._models, task.job, stamp(task.path), after
         except OSError:
             return None
         return self._folder / f"{hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]}.result"

@@ -8,7 +8,8 @@ from typing import Generic
 
 from ..base.errors import FileFailed, UserError
 from ..base.threads import started_ahead
-from ..files.paths import is_there, partial_path
+from ..files.paths import has_gone, is_there
+from ..files.writing import remove_drafts
 from .executor import Executor, WorkerCrashed
 from .outcome import Outcome
 from .progress import showing_progress
@@ -27,7 +28,8 @@ class Runner(Generic[Result]):
     ) -> None:
         self._tasks, self._executor, self._store, self._verb = tasks, executor, store, verb
         self._present = {task.path for task in tasks if is_there(task.path)}
-        self._submitted: list[Task[Result]] = []
+        self._unfinished: set[Path] = set()
+        """The outputs of the jobs that were sent off and have given no result."""
         self._outcome = Outcome()
 
     def run(self) -> Outcome:
@@ -57,7 +59,7 @@ class Runner(Generic[Result]):
     def _running(self) -> Iterator[int]:
         with ExitStack() as stack:
             progress = count_progress()
-            stack.callback(self._remove_drafts)
+            stack.callback(remove_drafts, self._unfinished)
             slots = stack.enter_context(self._executor.running(len(self._tasks), progress))
             stack.enter_context(showing_progress(self._verb, len(self._tasks), self._outcome, progress))
             yield slots
@@ -68,8 +70,12 @@ class Runner(Generic[Result]):
         entry = self._store.entry(task)
         if stored := self._store.load(entry, task):
             return task, partial(self._resume, task, stored)
-        self._submitted.append(task)
-        return task, partial(self._collect, task, entry, self._executor.submit(task.job))
+        return task, partial(self._collect, task, entry, self._submit(task))
+
+    def _submit(self, task: Task[Result]) -> Callable[[], Result]:
+        remove_drafts(task.outputs)
+        self._unfinished.update(task.outputs)
+        return self._executor.submit(task.job)
 
     def _resume(self, task: Task[Result], result: Result) -> None:
         task.take(result)
@@ -77,14 +83,15 @@ class Runner(Generic[Result]):
 
     def _collect(self, task: Task[Result], entry: Path | None, wait: Callable[[], Result]) -> None:
         result = wait()
+        self._unfinished.difference_update(task.outputs)
         self._store.save(entry, task, result)
         task.take(result)
         self._outcome.add(task.path, result.frames, result.notes)
 
     def _do_here(self, task: Task[Result], entry: Path | None) -> None:
         if self._store.was_fatal(entry):  # an earlier run died on this file, so a worker goes first
-            self._submitted.append(task)
-            self._executor.submit(task.job)()
+            self._submit(task)()
+        remove_drafts(task.outputs)
         with self._store.attempting(entry):
             result = task.run_here()
         self._store.save(entry, task, result)
@@ -95,7 +102,7 @@ class Runner(Generic[Result]):
         try:
             yield
         except (FileFailed, WorkerCrashed, OSError) as error:
-            if task.path in self._present and not is_there(task.path):
+            if task.path in self._present and has_gone(task.path):
                 raise UserError(
                     f"{task.path} is no longer there; if its card was unplugged, put it back and run the same command"
                 ) from None
@@ -103,9 +110,3 @@ class Runner(Generic[Result]):
                 raise
             crashed = f"{task.path}: the decoder crashed, or the machine ran out of memory"
             self._outcome.fail(task.path, str(error) if isinstance(error, FileFailed) else crashed)
-
-    def _remove_drafts(self) -> None:
-        """A killed worker cannot tidy up after itself."""
-        for task in self._submitted:
-            for output in task.outputs:
-                partial_path(output).unlink(missing_ok=True)

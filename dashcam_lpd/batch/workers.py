@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -50,6 +51,7 @@ def serve(parent: Connection, progress: Any, threads: int) -> None:
             try:
                 answer = job()
             except Exception as error:
+                error.add_note(traceback.format_exc())  # which would not travel with it
                 answer = error
             parent.send(answer)
 

@@ -41,7 +41,7 @@ class ClipAnalysis:
         """Each frame as it is tracked. All that is not of one frame goes into `record`."""
         picker = None if self.portraits is None else PortraitPicker(self.portraits)
         loop = FrameLoop(self.recipe.follower(video.fps))
-        with failing_alone(), closing(loop.run(video.frames(), is_time_lapse=is_time_lapse(self.path))) as updates:
+        with failing_alone(), closing(loop.run(video.frames(), is_time_lapse=is_time_lapse(video))) as updates:
             for [update] in updates:
                 record.count(update)
                 if picker:

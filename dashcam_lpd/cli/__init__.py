@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 from ..base.errors import UserError, WindowClosed
-from ..base.interrupts import handle_interrupts
+from ..base.interrupts import handle_interrupts, ignore_interrupts
 from ..base.limits import MAX_PIXELS
 from ..base.release import VERSION
 from ..files.guard import Guard
@@ -115,4 +115,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe gets a code page, which lacks most letters
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     handle_interrupts()
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    ignore_interrupts()
+    sys.exit(status)

@@ -1,14 +1,17 @@
 """Finding and reading plates in still pictures."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from ..base.errors import UserError
-from ..base.progress import progress_bar
-from ..base.threads import map_on_threads
+from ..base.errors import FileFailed, UserError, failing_alone
 from ..batch.outcome import Outcome
+from ..batch.resume import ResumeStore
+from ..batch.runner import Runner
+from ..batch.tasks import Task
+from ..batch.threaded import ThreadExecutor
 from ..detection import load_detector
 from ..files.guard import Guard
 from ..files.writing import growing_file
@@ -23,37 +26,40 @@ from ..results.schema import DETECTIONS, DetectionRow
 from ..vision.preprocess import to_luma
 
 
-def _search(path: Path, recipe: Recipe, min_confidence: float) -> tuple[list[DetectionRow], list[str]] | UserError:
-    """The rows, and notes for the user."""
+@dataclass
+class _Searched:
+    rows: list[DetectionRow]
+    notes: list[str] = field(default_factory=list)
+    frames: int = 1
+
+
+def _search(path: Path, recipe: Recipe, min_confidence: float) -> _Searched:
     if path.suffix.lower() in VIDEO_SUFFIXES:
-        return UserError(f"{path}: a video, and detect takes images; use track")
-    try:
+        raise FileFailed(f"{path}: a video, and detect takes images; use track")
+    with failing_alone():
         picture = read_image(path)
-    except UserError as error:
-        return error
     reader, luma = recipe.reader(), to_luma(picture)
     hits = find_plates(picture, load_detector(recipe.detector), min_confidence, recipe.settings.ignore)
     rows = [DetectionRow(str(path), hit, reader.read_hit(luma, hit) if reader else Reading()) for hit in hits]
     with suppress(UserError):  # OpenCV reads a few formats that Pillow is not asked to
         if (pages := count_pages(path)) > 1:
-            return rows, [f"it holds {pages} pictures, and only one was searched"]
-    return rows, []
+            return _Searched(rows, [f"it holds {pages} pictures, and only one was searched"])
+    return _Searched(rows)
 
 
 def detect_files(inputs: Sequence[Path], csv: Path, recipe: Recipe, min_confidence: float, guard: Guard) -> Outcome:
     paths = [source.path for source in find_sources(inputs, IMAGE_SUFFIXES, "images", "; for videos, use track")]
     guard.protect(paths)
     guard.claim_files(csv)
-    outcome, search = Outcome(), partial(_search, recipe=recipe, min_confidence=min_confidence)
-    with growing_file(csv) as file, progress_bar("images/s") as bar, closing(map_on_threads(search, paths)) as results:
+    counts = []
+    with growing_file(csv) as file:
         export = CsvExport(file, DETECTIONS.given(read=recipe.read))
-        for path, found in zip(paths, bar.track(results, len(paths), description="detecting"), strict=True):
-            if isinstance(found, UserError):
-                outcome.fail(path, str(found))
-                continue
-            rows, notes = found
-            export.write(rows)
-            outcome.add(path, 1, notes)
-            outcome.plates += len(rows)
-        outcome.raise_if_all_failed()
+
+        def take(searched: _Searched) -> None:
+            export.write(searched.rows)
+            counts.append(len(searched.rows))
+
+        tasks = [Task(path, partial(_search, path, recipe, min_confidence), take) for path in paths]
+        outcome = Runner(tasks, ThreadExecutor(), ResumeStore(None, _Searched), "detecting").run()
+    outcome.plates = sum(counts)
     return outcome

@@ -3,7 +3,7 @@
 import errno
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -25,6 +25,13 @@ def whole_file(path: Path) -> Iterator[Path]:
         _publish(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """What `whole_file` leaves when its process is killed. A second try's draft has a number."""
+    for first in (partial_path(real_path(path)) for path in paths if not is_device(path)):
+        for draft in (first, first.with_stem(f"{first.stem}-2")):
+            draft.unlink(missing_ok=True)
 
 
 def _publish(draft: Path, path: Path) -> None:

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ..core.places import Place
-from ..video.reader import read_header
+from ..video.reader import Header, VideoFile, read_header
 from .clock import Start, start_among_named, starts_in_series
 from .names import ClipName, Folders, parse_folders, parse_name
 from .recorders import lanes
@@ -45,11 +45,14 @@ class Clip:
 def as_clips(sources: Sequence[Source]) -> list[Clip]:
     """Each source with its camera and start, as its name, its folders and the others show them."""
     names = [parse_name(source.path.stem) for source in sources]
-    folders_of = cache(lambda folder: parse_folders(Path(os.path.abspath(folder))))  # noqa: PTH100
+    folders_of = cache(_folders)
     folders = [folders_of(source.path.parent) for source in sources]
     clips = list(map(_named_clip, sources, names, folders))
     for on_card in _grouped(range(len(clips)), lambda i: folders[i].card):
-        for i, (at, origin) in _header_starts({i: clips[i] for i in on_card}, names).items():
+        headers = {i: header for i in on_card if not clips[i].started_at and (header := read_header(clips[i].path))}
+        for i in (i for i, header in headers.items() if header.time_lapse):
+            clips[i] = replace(clips[i], time_lapse=True)
+        for i, (at, origin) in _header_starts({i: clips[i] for i in on_card}, headers, names).items():
             clips[i] = replace(clips[i], started_at=at, started_at_from=origin)
     starts = {i: clip.started_at for i, clip in enumerate(clips) if clip.started_at}
     for series in _grouped(starts, lambda i: clips[i].recorder):
@@ -60,9 +63,15 @@ def as_clips(sources: Sequence[Source]) -> list[Clip]:
     return clips
 
 
-def is_time_lapse(path: Path) -> bool:
-    """Whether its name or its folder says so."""
-    return parse_name(path.stem).time_lapse or parse_folders(path.absolute().parent).time_lapse
+def is_time_lapse(video: VideoFile) -> bool:
+    """Whether its tags, its name or its folder says so."""
+    return (
+        video.is_tagged_time_lapse or parse_name(video.path.stem).time_lapse or _folders(video.path.parent).time_lapse
+    )
+
+
+def _folders(folder: Path) -> Folders:
+    return parse_folders(Path(os.path.abspath(folder)))  # noqa: PTH100
 
 
 def _grouped(indices: Iterable[int], key: Callable[[int], Hashable]) -> Iterable[list[int]]:
@@ -80,9 +89,10 @@ def _named_clip(source: Source, name: ClipName, folders: Folders) -> Clip:
     return Clip(source, camera, name.started_at, recorder, name.time_lapse or folders.time_lapse, origin)
 
 
-def _header_starts(card: Mapping[int, Clip], names: Sequence[ClipName]) -> dict[int, Start]:
+def _header_starts(
+    card: Mapping[int, Clip], headers: Mapping[int, Header], names: Sequence[ClipName]
+) -> dict[int, Start]:
     """For those of one card's clips whose names have no time. Of the rest, only a few are opened, and only then."""
-    headers = {i: header for i, clip in card.items() if not clip.started_at and (header := read_header(clip.path))}
     starts = {i: Start(header.stamp, "header") for i, header in headers.items()}
     in_real_time = [i for i in headers if not card[i].time_lapse]
     for series in _grouped(in_real_time, lambda i: (card[i].recorder, headers[i].format)):

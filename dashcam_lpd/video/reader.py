@@ -14,7 +14,7 @@ from ..base.errors import UserError
 from ..base.limits import check_size
 from ..base.threads import run_ahead, usable_cores
 from ..core import Frame
-from ..files.paths import is_there
+from ..files.paths import has_gone
 from .decoding import Decoder, frame_rate
 from .frames import DECODER_LIMITS, make_frame
 
@@ -66,22 +66,36 @@ def _video_streams(container: InputContainer) -> list[av.VideoStream]:
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
+def _is_tagged_time_lapse(container: InputContainer) -> bool:
+    """Apple names the mode. Android gives the rate at which frames were taken, which is then below the file's."""
+    for stream in _video_streams(container)[:1]:
+        tags = container.metadata | stream.metadata
+        if tags.get("com.apple.photos.captureMode") == "Time-lapse":
+            return True
+        with suppress(ValueError):
+            return 0 < float(tags.get("com.android.capture.fps", "")) < frame_rate(stream) / 2
+    return False
+
+
 class Header(NamedTuple):
     stamp: datetime
     """Most cameras write their own clock here but mark it UTC, so the zone is dropped."""
     length: timedelta
     format: tuple[object, ...] = ()
     """Equal for the clips of one camera."""
+    time_lapse: bool = False
 
 
 def read_header(path: Path) -> Header | None:
     """With nothing decoded, so that thousands are quick. None if it has no time, or is bad: tracking reports that."""
     with suppress(UserError, ValueError, OverflowError), open_container(path, header_only=True) as container:
-        stamp = datetime.fromisoformat(container.metadata.get("creation_time", "")).replace(tzinfo=None)
+        written = container.metadata.get("creation_time", "").partition(";")[0]  # FFmpeg joins a tag's repeats
+        stamp = datetime.fromisoformat(written).replace(tzinfo=None)
         length = timedelta(seconds=(container.duration or 0) / av.time_base)
         codecs = [stream.codec_context for stream in _video_streams(container) if stream.codec_context]
         if 2000 < stamp.year < 2200 and timedelta() <= length < timedelta(days=365):
-            return Header(stamp, length, tuple((codec.name, codec.width, codec.height) for codec in codecs))
+            shapes = tuple((codec.name, codec.width, codec.height) for codec in codecs)
+            return Header(stamp, length, shapes, _is_tagged_time_lapse(container))
     return None
 
 
@@ -104,6 +118,7 @@ class VideoFile:
             if self.stream.codec_context.width:
                 check_size(path, self.stream.codec_context.width, self.stream.codec_context.height)
             self._resources = stack.pop_all()
+        self.cameras, self.is_tagged_time_lapse = len(streams), _is_tagged_time_lapse(self.container)
         if len(streams) > 1:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)
@@ -141,7 +156,7 @@ class VideoFile:
             check_size(self.path, picture.width, picture.height)
             frame = make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
             yield frame
-        if self.decoder.read_error and not is_there(self.path):
+        if self.decoder.read_error and has_gone(self.path):
             raise UserError(f"{self.path}: it went away while it was being read")
         if frame is None:
             raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...core import Box, Detection, Detector, Frame, Glancer, Image, Scene
 from ...detection import as_inspector, load_detector
 from ...detection.targets import plate_target
+from ...footage.clips import is_time_lapse
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
 from ...loop.recipe import Recipe
@@ -60,7 +61,8 @@ def time_clip(path: Path, recipe: Recipe) -> dict[str, float]:
     start, process_s, loop_s = time.perf_counter(), time.process_time(), time.thread_time()
     with VideoFile(path) as video:
         follower = Follower.of(plate_target(stopwatch), Policy.for_recordings(recipe.settings), video.fps)
-        with closing(FrameLoop(follower).run(stopwatch.watch(video.frames()))) as updates:
+        watched = stopwatch.watch(video.frames())
+        with closing(FrameLoop(follower).run(watched, is_time_lapse=is_time_lapse(video))) as updates:
             rows = sum(len(result.plates) for [update] in updates for result in update.results)
     track_s, process_s, loop_s = (
         time.perf_counter() - start,

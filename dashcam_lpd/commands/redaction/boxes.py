@@ -53,6 +53,22 @@ class _BoxTable:
             self.marks[name] |= {row.text("fingerprint").lower()} - {""}
             if row.text("state") or row.text("fingerprint"):
                 self.written.add(name)
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        self._by_mark: dict[str, list[str]] = defaultdict(list)
+        for name, marks in self.marks.items():
+            self._by_stem[PureWindowsPath(name).stem.lower()].append(name)  # it splits at either slash
+            for mark in marks:
+                self._by_mark[mark].append(name)
+
+    def names_for(self, source: Source, mark: str, inputs: Collection[Path]) -> list[str]:
+        marks, named = self.marks, self._by_stem[source.path.stem.lower()]
+        exact = [name for name in named if mark in marks[name] or real_path(Path(name)) == real_path(source.path)]
+        if exact:  # cards reuse names, so rows from another folder are another clip's
+            named = [n for n in named if n in exact or (not marks[n] and len(PureWindowsPath(n).parts) == 1)]
+        else:
+            named = [name for name in named if real_path(Path(name)) not in inputs]
+        named = named or self._by_mark[mark]  # it may have been renamed
+        return named + ([""] if len(inputs) == 1 and "" in marks and named else [])
 
     def rows(self, *names: str) -> Iterator[TableRow]:
         return (TableRow(self._path, line, cells) for name in names for line, cells in self._rows[name])
@@ -68,7 +84,7 @@ def read_plans(path: Path, sources: Sequence[Source], stream: int) -> dict[Sourc
         if not source.path.is_file():
             raise UserError(f"{source.path}: no such file")
         mark = fingerprint(source.path)
-        if names := _names_for(source, mark, table.marks, inputs):
+        if names := table.names_for(source, mark, inputs):
             if any(table.marks[name] - {mark} for name in names):
                 raise _foreign(path, source)
             plans[source] = pack(_plan(table.rows(*names), source, stream, len(table.marks) > len(names)))
@@ -94,20 +110,6 @@ def _is_run_over(path: Path, names: Collection[str], sources: Sequence[Source]) 
     return not names or all(
         real_path(clip.path).parent in folders and clip.started_at_from == "name" for clip in as_clips(sources)
     )
-
-
-def _names_for(source: Source, mark: str, marks: dict[str, set[str]], inputs: Collection[Path]) -> list[str]:
-    def stem(name: str) -> str:
-        return PureWindowsPath(name).stem.lower()  # it splits at either slash
-
-    named = [name for name in marks if stem(name) == source.path.stem.lower()]
-    exact = [name for name in named if mark in marks[name] or real_path(Path(name)) == real_path(source.path)]
-    if exact:  # cards reuse names, so rows from another folder are another clip's
-        named = [name for name in named if name in exact or (not marks[name] and len(PureWindowsPath(name).parts) == 1)]
-    else:
-        named = [name for name in named if real_path(Path(name)) not in inputs]
-    renamed = [] if named else [name for name in marks if mark in marks[name]]
-    return named + renamed + ([""] if len(inputs) == 1 and "" in marks and (named or renamed) else [])
 
 
 def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips: bool) -> Plan:

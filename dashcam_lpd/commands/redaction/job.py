@@ -1,7 +1,7 @@
 """Redacting one file. Nothing gets the output's name until every frame has been analysed and covered."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 from pathlib import Path
@@ -14,8 +14,8 @@ from ...base.packing import unpack
 from ...base.threads import usable_cores
 from ...batch.workers import decoder_threads, report_progress
 from ...core import Frame, Mark
+from ...files.paths import is_there, stamp
 from ...footage.clips import is_time_lapse
-from ...loop.recipe import Recipe
 from ...loop.stills import find_plates
 from ...photos.images import IMAGE_SUFFIXES
 from ...photos.pages import Pages, read_pages, write_pages
@@ -71,7 +71,7 @@ class RedactionJob:
         if pages.durations_ms:
             fps = 1000 / max(sum(pages.durations_ms) / count, _SHORTEST_FRAME_MS)
             thorough = replace(recipe, settings=replace(recipe.settings, every=1))
-            return self._survey(_frames(pages), fps, count, thorough)
+            return survey(_frames(pages), fps, count, thorough, self.choices.numbering)
         found = (
             {index: Mark(hit.box, hit.confidence, "detected")}
             for index, picture in enumerate(pages.pictures)
@@ -80,14 +80,13 @@ class RedactionJob:
         return Plan(dict(enumerate(found, 1)), dict.fromkeys(range(count), 0.0), count)
 
     def _clip(self, plan: Plan | None) -> Redacted:
-        before, recipe = self._stamp(), self.choices.recipe
         with self._open() as video:
-            is_in_doubt = bool(plan and not plan.knows_stream and len(_cameras(video)) > 1)
+            before, is_in_doubt = stamp(self.path), bool(plan and not plan.knows_stream and video.cameras > 1)
             if not plan or (is_in_doubt and not plan.tracks):
-                plan, is_in_doubt = self._survey(video.frames(), video.fps, video.expected_frames, recipe), False
-            spots = SpotCheck(self.path, plan, recipe.target(), may_be_other_stream=is_in_doubt)
+                plan, is_in_doubt = self._survey(video), False
+            spots = SpotCheck(self.path, plan, self.choices.recipe.target(), may_be_other_stream=is_in_doubt)
             if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
-                plan.add_start(self._survey(islice(video.frames(), first + 1), video.fps, None, recipe))
+                plan.add_start(self._survey(video, first + 1))
         with self._open(exact=True) as video, write_copy(self.output, video) as writer:
             rendering = Rendering(self.path, plan, self.choices, spots)
             for frame in video.frames():
@@ -96,30 +95,25 @@ class RedactionJob:
                 writer.write(frame, canvas)
                 report_progress((1 if self.given_plan else 0.6) / (video.expected_frames or math.inf))
             result = rendering.finish()
-            if self._stamp() != before:
+            if not is_there(self.path) or stamp(self.path) != before:
                 raise UserError(f"{self.path}: it changed while it was being redacted")
             return replace(result, dropped=_dropped(video), notes=video.notes)
 
-    def _survey(self, frames: Iterable[Frame], fps: float, count: int | None, recipe: Recipe) -> Plan:
-        return survey(frames, fps, count, recipe, self.choices.numbering, is_time_lapse=is_time_lapse(self.path))
+    def _survey(self, video: VideoFile, first_frames: int | None = None) -> Plan:
+        frames, count = islice(video.frames(), first_frames), None if first_frames else video.expected_frames
+        recipes = self.choices.recipe, self.choices.numbering
+        return survey(frames, video.fps, count, *recipes, is_time_lapse=is_time_lapse(video))
 
     def _open(self, exact: bool = False) -> VideoFile:
         # Decoding is under half the work of either pass, and its threads waste a fifth of their time on one another.
         threads = math.ceil((decoder_threads() or usable_cores()) / 2)
         return VideoFile(self.path, self.choices.recipe.stream, threads=threads, exact=exact)
 
-    def _stamp(self) -> tuple[int, int] | None:
-        return (self.path.stat().st_size, self.path.stat().st_mtime_ns) if self.path.exists() else None
-
 
 def _frames(pages: Pages) -> Iterator[Frame]:
     steps_s = [max(duration, _SHORTEST_FRAME_MS) / 1000 for duration in pages.durations_ms] or [0] * len(pages.pictures)
     for index, (picture, time_s) in enumerate(zip(pages.pictures, accumulate(steps_s, initial=0.0), strict=False)):
         yield frame_from_array(picture, index, time_s)
-
-
-def _cameras(video: VideoFile) -> list[av.VideoStream]:
-    return [stream for stream in video.container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
 def _dropped(video: VideoFile) -> list[str]:

@@ -116,7 +116,7 @@ def survey(
     usual: Recipe,
     numbering: Recipe,
     *,
-    is_time_lapse: bool,
+    is_time_lapse: bool = False,
 ) -> Plan:
     """`numbering` gives the ids. It may ignore plates, so where it is not `usual`, what that finds is covered too."""
     followers = _followers(usual, numbering, fps)
