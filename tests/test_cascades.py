@@ -8,7 +8,7 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
-from helpers import ROOT, ids_of, rows_of
+from helpers import ROOT, box_of, ids_of, rows_of
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
@@ -229,8 +229,14 @@ def test_an_lbp_cascade_runs():
 
 
 @pytest.mark.parametrize("name", ["russian_plate_number", "license_plate_rus_16stages"])
-def test_opencv_s_own_cascades_run_in_the_new_format_and_the_old(lpd, still, name):
-    assert "in 1 image" in lpd("detect", still, "--detector", f"{cv2.data.haarcascades}haarcascade_{name}.xml").err
+def test_opencv_s_own_cascades_run_in_the_new_format_and_the_old(lpd, name):
+    path, picture = f"{cv2.data.haarcascades}haarcascade_{name}.xml", np.full((360, 640), 90, np.uint8)
+    cv2.rectangle(picture, (240, 160, 160, 36), 0, 6)
+    cv2.rectangle(picture, (240, 160, 160, 36), 235, -1)
+    cv2.putText(picture, "A123BC 77", (244, 188), cv2.FONT_HERSHEY_SIMPLEX, 0.9, 10, 2)
+    cv2.imwrite("plate.png", picture)
+    lpd("detect", "plate.png", "--detector", path, "--min-confidence", "0", "--csv", "out.csv")
+    assert box_of(rows_of("out.csv")[0]).iou(Box(240, 160, 160, 36)) > 0.3
 
 
 def tampered(kind, /, **changes):

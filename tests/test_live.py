@@ -57,6 +57,15 @@ def long_clip(clip, tmp_path_factory):
     return ffmpeg("-stream_loop", "200", "-i", second, "-c", "copy", second.with_name("long.mkv"))
 
 
+def test_live_reads_each_plate_and_keeps_its_text_from_then_on(lpd, clip):
+    lpd("live", clip, "--no-show", "--read", "--csv", "live.csv")
+    rows = rows_of("live.csv")
+    texts = [row["text"] for row in rows if float(row["x"]) > 320]
+    assert set(texts[texts.index("EN853KV") :]) == {"EN853KV"}
+    assert {row["text"] for row in rows} <= {"", "EN853KV", "TX649AH"}
+    assert all(row["candidates"].startswith(row["text"]) for row in rows)
+
+
 def test_a_file_plays_at_its_own_pace_with_the_tracks_of_track(lpd, clip):
     lpd("track", clip, "--csv", "track.csv")
     before = datetime.now().astimezone()

@@ -190,8 +190,12 @@ def test_evaluate_scores_the_text(lpd, refused, plate):
 
 @pytest.mark.parametrize("spoil", ["scale=224:126", "gblur=sigma=3.5"])
 def test_a_plate_too_small_or_blurred_gets_no_text(lpd, clip, spoil):
-    lpd("track", ffmpeg("-i", clip, "-vf", spoil, "spoilt.mp4"), "--read", "--csv", "out.csv")
-    assert {row["text"] for row in rows_of("out.csv")} == {""}
+    def texts(change):
+        lpd("track", ffmpeg("-i", clip, "-t", "1", "-vf", change, "-crf", "16", "in.mp4"), "--read", "--csv", "out.csv")
+        return {row["text"] for row in rows_of("out.csv")}
+
+    assert "EN853KV" in texts("null")
+    assert texts(spoil) == {""}
 
 
 def test_read_takes_the_pictures_that_detect_plates_takes_and_any_four_numbers(still):
@@ -213,4 +217,5 @@ def test_a_wrong_box_is_explained(box):
 
 def test_what_is_not_a_plate_gets_no_text(still):
     luma, reader = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE), PlateReader()
+    assert reader.read(luma, max((hit.box for hit in detect_plates(luma)), key=lambda box: box.w)).text
     assert {reader.read(luma, Box(x, y, 90, 30)).text for x in range(20, 1150, 100) for y in range(20, 330, 60)} == {""}

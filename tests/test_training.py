@@ -8,7 +8,10 @@ import pytest
 from helpers import rows_of
 
 from dashcam_lpd import Box, PlateReader, UserError, detect_plates, load_detector
+from dashcam_lpd.reading.straighten import CROP
 from dashcam_lpd.training.dataset import load_dataset
+from dashcam_lpd.vision.modelfile import load_model
+from dashcam_lpd.vision.networks import Network
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="the 'train' extra is not installed")
 
@@ -101,7 +104,10 @@ def test_the_reader_trains_to_a_model_that_loads(lpd, toy):
         for steps in (1, 30)
     ]
     assert losses[1] < losses[0] / 2
-    assert PlateReader(model="r.npz").read(*toy_picture(0)).text == ""
+    assert PlateReader(model="r.npz").read(*toy_picture(0)).text == ""  # it is not yet sure of anything
+    network = Network(load_model(Path("r.npz")).arrays["recogniser"].tobytes())
+    first, second = (network(cv2.resize(toy_picture(seed)[0], CROP)[None, None]) for seed in (0, 1))
+    assert 1e-3 < np.abs(first - second).max() < np.inf
 
 
 @pytest.mark.parametrize(
