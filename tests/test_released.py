@@ -1,0 +1,74 @@
+"""What users stored with an earlier release still opens, whole.
+
+Each folder of `released` is that release's own work, and is never rewritten. For 0.2.0, on half a second of a sample:
+
+    dashcam-lpd track CLIP --config settings.toml --csv tracks.csv --summary summary.csv
+    dashcam-lpd redact CLIP --config settings.toml --output safe.mp4 --csv boxes.csv
+"""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, box_of, decode, readable_ids, rows_of
+
+from dashcam_lpd.files.tables import read_table
+from dashcam_lpd.results.schema import read_reading
+
+CLIP = "2024_0501_123000_F.MP4"
+
+
+@pytest.fixture(autouse=True, params=sorted((ROOT / "tests/released").iterdir()), ids=lambda folder: folder.name)
+def _stored(request, _own_folder):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+
+
+def test_tracks_are_searched_and_reported(lpd):
+    for plate in rows_of("summary.csv"):
+        [found] = lpd("report", "tracks.csv", "--find", plate["text"]).out.splitlines()
+        assert found.startswith(plate["text"])
+        assert (f"#{plate['track_id']} " in found, "2024-05-01 12:30:00  front" in found) == (True, True)
+    assert "2 vehicles, 2 read" in lpd("report", "tracks.csv", "--output", "page").err
+    assert all(plate["text"] in Path("page/index.html").read_text("utf-8") for plate in rows_of("summary.csv"))
+
+
+@pytest.mark.parametrize("table", ["tracks.csv", "boxes.csv"])
+def test_every_stored_box_is_covered(lpd, table):
+    def boxes(path):
+        return [(row["frame"], row["track_id"], box_of(row), row["confidence"], row["state"]) for row in rows_of(path)]
+
+    lpd("redact", CLIP, "--tracks", table, "--output", "safe.mp4", "--csv", "again.csv")
+    assert boxes("again.csv") == boxes(table)
+    assert (readable_ids(CLIP, CLIP, table), readable_ids(CLIP, "safe.mp4", table)) == ({"1", "2"}, set())
+
+
+def test_tracks_are_continued_as_a_log(lpd):
+    stored = rows_of("tracks.csv")
+    lpd("live", CLIP, "--no-show", "--csv", "tracks.csv")
+    rows = rows_of("tracks.csv")
+    assert [{name: row[name] for name in stored[0]} for row in rows[: len(stored)]] == stored
+    assert {row["track_id"] for row in rows[len(stored) :]} == {"3", "4"}
+
+
+def test_a_summary_is_read_whole_and_today_s_begins_with_its_columns(lpd):
+    stored = list(read_table(Path("summary.csv"), ["track_id", "text"]))
+    assert [row.cells for row in stored] == rows_of("summary.csv")
+    assert [read_reading(row).text for row in stored] == ["EN853KV", "TX649AH"]
+    lpd("track", CLIP, "--config", "settings.toml", "--csv", "new.csv", "--summary", "new-summary.csv")
+    for old, new in (("tracks.csv", "new.csv"), ("summary.csv", "new-summary.csv")):
+        assert Path(new).read_text().startswith(Path(old).read_text().splitlines()[0])
+    ends = [f"{end}_{part}" for end in ("first", "last") for part in ("source", "frame", "time_s", "captured_at")]
+    for old, new in zip(stored, rows_of("new-summary.csv"), strict=True):
+        assert [new[name] for name in ends] == [old.cells[name] for name in ends]
+
+
+def test_settings_reach_every_command(lpd, still):
+    config = "--config", "settings.toml"
+    lpd("redact", CLIP, "--output", "safe.mp4", *config)
+    assert np.ptp(decode("safe.mp4")[0][:32]) < 8
+    assert len(lpd("report", "tracks.csv", *config).out.splitlines()) == 2
+    lpd("live", CLIP, "--csv", "live.csv", *config)  # with no window, as the file says
+    assert (
+        lpd("detect", still, "--csv", "-", *config).out == lpd("detect", still, "--csv=-", "--min-confidence=0.4").out
+    )
