@@ -8,6 +8,7 @@ from helpers import SAMPLES, ffmpeg, rows_of, shared_data
 
 from dashcam_lpd import (
     Box,
+    Detection,
     FrameResult,
     Plate,
     PlateReader,
@@ -79,6 +80,14 @@ def test_a_plate_is_read_at_any_angle_and_in_a_mirror(plate, angle, mirror):
 def test_a_box_alone_is_enough_for_a_first_guess_at_a_turned_plate(plate, angle):
     luma, box, text = plate
     assert PlateReader().read(*turned(luma, box, angle)[:2]).candidates[0].text == text
+
+
+@pytest.mark.parametrize("has_tilt", [True, False])
+def test_a_detection_is_read_by_its_corners_and_is_levelled_if_they_have_no_tilt(plate, has_tilt):
+    luma, box, text = plate
+    picture, bounds, corners = turned(luma, box, 62 if has_tilt else 25)
+    hit = Detection(Box(*map(float, bounds)), 1.0, tuple(map(tuple, corners)) if has_tilt else None)
+    assert PlateReader().read_hit(picture, hit).best.text == text
 
 
 def test_a_picture_that_is_only_the_plate_is_read(plate):

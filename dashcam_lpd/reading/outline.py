@@ -28,11 +28,11 @@ class Outline(NamedTuple):
         if corners is None or not len(corners):
             return cls(complex(box.cx, box.cy), box.w, box.h * 1j)
         a, b, c, d = (complex(x, y) for x, y in corners)
-        return cls((a + b + c + d) / 4, (b + c - a - d) / 2, (c + d - a - b) / 2)
+        return cls((a + b + c + d) / 4, ((b - a) + (c - d)) / 2, ((d - a) + (c - b)) / 2)
 
     @classmethod
     def round(cls, plate: Plate | Detection) -> "Outline":
-        return cls.of(plate.box)
+        return cls.of(plate.box, plate.corners)
 
     @property
     def width(self) -> float:
