@@ -1,9 +1,10 @@
 """Writing clips down in order, as one recording."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 
 from ..base.errors import WindowClosed
+from ..core.places import Place
 from ..footage.clips import Clip
 from ..reading.fusion import Reading
 from ..results.exports import Export
@@ -12,6 +13,7 @@ from ..results.vehicles import Vehicle
 from .destination import Destination
 from .joins import Splicer
 from .records import ClipRecord, Moment
+from .reunions import Reunions
 from .vehicles import Vehicles
 
 
@@ -20,50 +22,74 @@ class Journal:
 
     def __init__(self, destination: Destination, *, has_texts: bool, is_joined: bool) -> None:
         self._destination, self._has_texts, self._is_joined = destination, has_texts, is_joined
-        self._splicer, self._vehicles = Splicer(), Vehicles()
+        self._splicer, self._reunions, self._vehicles = Splicer(), Reunions(), Vehicles()
+        self._reached: Place | None = None
         self.repeated = 0
         """Frames that an earlier clip had already shown."""
 
     @property
     def plates(self) -> int:
-        return self._splicer.last_id
+        return self._splicer.last_id - self._reunions.count
 
     def write(
         self, clip: Clip, moments: Iterable[Moment], record: ClipRecord, show: Callable[[Moment], None] | None = None
     ) -> None:
         """`record` need be whole only once the moments have ended. `show` is given each one with the run's ids."""
         started_at = clip.started_at if self._is_joined and not clip.time_lapse else None
-        with self._destination.rows_of(clip) as export, self._rows(export, record) as write_rows:
-            for number, moment in enumerate(self._splicer.splice(moments, clip.recorder, started_at)):
-                if show:
-                    show(moment)
-                if moment.plates and number >= self._splicer.repeated:
-                    place = clip.place(moment.frame, moment.time_s)
-                    self._vehicles.see(place, moment.plates)
-                    write_rows([TrackRow(place, plate) for plate in moment.plates])
+        moments = self._splicer.splice(moments, clip.recorder, started_at)
+        rows, ids = self._rows(clip, moments, show), dict[int, int]()
+        with self._destination.rows_of(clip) as export:
+            if self._has_texts:
+                ids = self._write_with_texts(export, clip, rows, record)
+            else:
+                for frame_rows in rows:
+                    self._write(export, frame_rows)
         self.repeated += self._splicer.repeated
-        self._vehicles.take_best(clip, record, self._splicer.ids)
-        self._hand_over(self._vehicles.close(keep=self._splicer.open_ids))
+        self._vehicles.take_best(clip, record, {own: ids.get(run, run) for own, run in self._splicer.ids.items()})
+        awaited = self._reunions.awaited(self._splicer.open_ids, self._reached if started_at else None)
+        self._hand_over(self._vehicles.close(keep=awaited))
 
     def close(self) -> None:
         self._hand_over(self._vehicles.close())
 
-    @contextmanager
-    def _rows(self, export: Export[TrackRow], record: ClipRecord) -> Iterator[Callable[[list[TrackRow]], None]]:
-        """Rows with texts wait for the end of the clip, so that each has its track's final one."""
-        if not self._has_texts:
-            yield export.write
-            return
+    def _rows(
+        self, clip: Clip, moments: Iterable[Moment], show: Callable[[Moment], None] | None
+    ) -> Iterator[list[TrackRow]]:
+        """Those of each frame that has plates, and that no earlier clip has shown."""
+        moment = None
+        for number, moment in enumerate(moments):
+            if show:
+                show(moment)
+            if moment.plates and number >= self._splicer.repeated:
+                place = clip.place(moment.frame, moment.time_s)
+                yield [TrackRow(place, plate) for plate in moment.plates]
+        self._reached = clip.place(moment.frame, moment.time_s) if moment else None
+
+    def _write_with_texts(
+        self, export: Export[TrackRow], clip: Clip, rows: Iterable[list[TrackRow]], record: ClipRecord
+    ) -> dict[int, int]:
+        """Rows wait for the end of the clip, so that each has its final text. Gives each track's vehicle."""
         waiting: list[TrackRow] = []
         try:
-            yield waiting.extend
+            for frame_rows in rows:
+                waiting += frame_rows
         except (KeyboardInterrupt, WindowClosed):
             export.write(waiting)
             raise
-        final = {self._splicer.ids.get(own_id): reading for own_id, reading in record.readings.items()}
-        export.write(
-            TrackRow(row.place, final.get(row.plate.track_id, Reading()).written_on(row.plate)) for row in waiting
-        )
+        readings = {run: record.readings.get(own, Reading()) for own, run in self._splicer.ids.items()}
+        ids, final = self._reunions.settle(clip.recorder, waiting, readings), dict[int, Reading]()
+        for track_id in readings.keys() & ids:
+            final[ids[track_id]] = readings[track_id].or_better(final.get(ids[track_id], Reading()))
+        for number, row in enumerate(waiting):
+            plate = replace(row.plate, track_id=ids[row.plate.track_id])
+            waiting[number] = TrackRow(row.place, final[plate.track_id].written_on(plate))
+        self._write(export, waiting)
+        return ids
+
+    def _write(self, export: Export[TrackRow], rows: list[TrackRow]) -> None:
+        for row in rows:
+            self._vehicles.see(row.place, [row.plate])
+        export.write(rows)
 
     def _hand_over(self, vehicles: Iterable[Vehicle]) -> None:
         for vehicle in vehicles:
