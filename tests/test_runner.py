@@ -19,12 +19,15 @@ import psutil
 import pytest
 from helpers import COMMAND, ROOT, decode, ffmpeg, frame_times, line_count, rows_of, running, wait_for
 
+from dashcam_lpd import Box
 from dashcam_lpd.base.interrupts import handle_interrupts
+from dashcam_lpd.base.packing import pack, unpack
 from dashcam_lpd.base.threads import run_ahead
 from dashcam_lpd.batch.executor import WorkerCrashed
 from dashcam_lpd.batch.local import LocalExecutor
 from dashcam_lpd.batch.resume import ResumeStore
 from dashcam_lpd.commands import detect
+from dashcam_lpd.results.portraits import Portrait
 
 
 @pytest.fixture(scope="module")
@@ -196,6 +199,11 @@ def test_a_ctrl_c_that_wakes_no_wait_as_on_windows_still_ends_a_job():
         threading.Timer(0.3, _thread.interrupt_main).start()
         endless()
     assert not multiprocessing.active_children()
+
+
+def test_a_result_that_holds_numpy_s_numbers_can_be_kept():
+    portrait = Portrait(np.int64(3), np.float64(0.1), Box(*np.float32([1, 2, 3, 4])), (640, 360), np.float32(0.7), {})
+    assert unpack(pack(portrait), Portrait) == portrait
 
 
 def test_the_draft_of_a_killed_run_does_not_stay_in_the_folder_for_sharing(lpd, card):

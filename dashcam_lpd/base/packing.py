@@ -14,7 +14,8 @@ _BATCH = 2000
 
 
 def pack(value: object) -> bytes:
-    return zlib.compress(msgpack.encode(value), 1)
+    """NumPy's scalars, which pass for Python's in any arithmetic, are stored as those."""
+    return zlib.compress(msgpack.encode(value, enc_hook=lambda scalar: scalar.item()), 1)
 
 
 def unpack(data: bytes, kind: type[T]) -> T:
