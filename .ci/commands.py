@@ -1,18 +1,25 @@
 """Runs an installed `dashcam-lpd` with warnings as errors. The arguments name the checks, which are functions here."""
 
+import _thread
 import csv
+import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
-from contextlib import chdir
+import threading
+import time
+from contextlib import chdir, suppress
+from functools import partial
 from pathlib import Path
 
 import av
 
 from dashcam_lpd.base.assets import SAMPLES
+from dashcam_lpd.batch.local import LocalExecutor
+from dashcam_lpd.files.guard import Guard
 
 CLIP, PLATE = SAMPLES / "day.mp4", "HF59LPD"
 # On Windows the wheel is only unpacked, so it has no launcher.
@@ -110,6 +117,24 @@ def held_output():
             assert "held.csv: not replaced (it is open in another program)" in process.communicate()[1]
     assert Path("held.csv").read_text() == "older"
     assert Path("held-2.csv").read_text().count("\n") > frames_in(CLIP)
+
+
+def second_run():
+    with Guard() as first:
+        first.claim_folder(Path("safe"))
+        assert "another run is writing it" in lpd("redact", CLIP, "--output", "safe", status=1)
+    assert not Path("safe").exists()
+
+
+def workers():
+    """More are allowed than Windows' own pool takes, and Ctrl-C ends them in the middle of a job."""
+    executor = LocalExecutor(100)
+    with suppress(KeyboardInterrupt), executor.running(100, None) as slots:
+        assert (slots, executor.submit(partial(abs, -3))()) == (100, 3)
+        endless = executor.submit(partial(time.sleep, 3600))
+        threading.Timer(1, _thread.interrupt_main).start()
+        endless()
+    assert not multiprocessing.active_children()
 
 
 if __name__ == "__main__":
