@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import repeat
@@ -35,8 +35,11 @@ def _result_of(future: Future[T]) -> T:
     """Waits in short spells, as on Windows Ctrl-C does not end a wait."""
     while True:
         with uninterrupted():
-            if wait([future], _WAIT_S).done:
-                return future.result()
+            try:
+                future.exception(_WAIT_S)  # unlike `result`, it never raises a job's own TimeoutError
+            except TimeoutError:
+                continue
+            return future.result()
 
 
 def started_ahead(started: Iterable[T], depth: int) -> Iterator[T]:
