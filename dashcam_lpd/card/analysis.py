@@ -10,6 +10,7 @@ from ..base.errors import failing_alone
 from ..batch.workers import decoder_threads, report_progress
 from ..core import FrameResult
 from ..footage.clips import is_time_lapse
+from ..loop.events import Update
 from ..loop.frame_loop import FrameLoop
 from ..loop.recipe import Recipe
 from ..results.portraits import PortraitPicker
@@ -40,8 +41,7 @@ class ClipAnalysis:
     def track(self, video: VideoFile, record: ClipRecord) -> Generator[tuple[Moment, FrameResult]]:
         """Each frame as it is tracked. All that is not of one frame goes into `record`."""
         picker = None if self.portraits is None else PortraitPicker(self.portraits)
-        loop = FrameLoop(self.recipe.follower(video.fps))
-        with failing_alone(), closing(loop.run(video.frames(), is_time_lapse=is_time_lapse(video))) as updates:
+        with failing_alone(), closing(self._updates(video)) as updates:
             for [update] in updates:
                 record.count(update)
                 if picker:
@@ -51,3 +51,6 @@ class ClipAnalysis:
                     frame, mark = result.frame, thumbnail(result.frame.luma) if self.joinable else b""
                     yield Moment(frame.index, frame.time_s, result.plates, mark), result
         record.notes, record.portraits = video.notes, picker.portraits if picker else {}
+
+    def _updates(self, video: VideoFile) -> Generator[list[Update]]:
+        return FrameLoop(self.recipe.follower(video.fps)).run(video.frames(), is_time_lapse=is_time_lapse(video))

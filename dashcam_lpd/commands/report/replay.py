@@ -1,20 +1,18 @@
 """Going through a finished run's clips again, for pictures and texts. Nothing is tracked, and the ids are kept."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from ...base.errors import UserError, failing_alone
+from ...base.errors import UserError
 from ...base.packing import PackedList
 from ...batch.executor import Executor
 from ...batch.outcome import Outcome
 from ...batch.resume import ResumeStore
 from ...batch.runner import Runner
 from ...batch.tasks import Task
-from ...batch.workers import decoder_threads, report_progress
+from ...card.analysis import ClipAnalysis
 from ...card.destination import Destination
 from ...card.records import ClipRecord
 from ...core import FrameResult, Plate
@@ -22,29 +20,16 @@ from ...footage.clips import Clip
 from ...loop.chronicle import Chronicle
 from ...loop.events import Update
 from ...loop.recipe import Recipe
-from ...results.portraits import PortraitPicker
 from ...results.vehicles import Vehicle
 from ...video.reader import VideoFile
 from .finished import FinishedRun
 
 
-@dataclass(frozen=True)
-class ClipReplay:
-    path: Path
-    recipe: Recipe
+@dataclass(frozen=True, kw_only=True)
+class ClipReplay(ClipAnalysis):
     plates: PackedList[tuple[int, Plate]]
-    portraits: tuple[str, ...]
 
-    def __call__(self) -> ClipRecord:
-        record, picker = ClipRecord(), PortraitPicker(self.portraits)
-        with failing_alone(), VideoFile(self.path, self.recipe.stream, threads=decoder_threads()) as video:
-            for update in self._updates(video):
-                record.count(update)
-                picker.see(update)
-        record.notes, record.portraits = video.notes, picker.portraits
-        return record
-
-    def _updates(self, video: VideoFile) -> Iterator[Update]:
+    def _updates(self, video: VideoFile) -> Generator[list[Update]]:
         by_frame = defaultdict(list)
         for index, plate in self.plates:
             by_frame[index].append(plate)
@@ -53,10 +38,9 @@ class ClipReplay:
             plates = tuple(by_frame.get(frame.index, ()))
             if not all(plate.box.clipped(*frame.size).area for plate in plates):
                 raise UserError(f"{self.path}: the tracks lie outside its picture, so they are another video's")
-            report_progress(1 / (video.expected_frames or math.inf))
-            yield chronicle.add([FrameResult(frame, plates)])
+            yield [chronicle.add([FrameResult(frame, plates)])]
             if frame.index == last:
-                yield chronicle.finish()
+                yield [chronicle.finish()]
                 return
         raise UserError(f"{self.path}: the tracks run past its end, so they are another video's")
 
@@ -77,7 +61,7 @@ def replay(run: FinishedRun, recipe: Recipe, destination: Destination, executor:
     tasks = [
         Task(
             clip.path,
-            ClipReplay(clip.path.absolute(), recipe, plates, destination.portraits or ()),
+            ClipReplay(clip.path.absolute(), recipe, portraits=destination.portraits or (), plates=plates),
             partial(take, clip),
         )
         for clip, plates in run.clips()
