@@ -6,7 +6,7 @@ import pytest
 
 from dashcam_lpd import FrameResult, Plate, detect_plates
 from dashcam_lpd.core import Frame
-from dashcam_lpd.loop.events import TrackEnded, Update
+from dashcam_lpd.loop.events import TrackEvent, Update
 from dashcam_lpd.reading.fusion import Reading
 from dashcam_lpd.reading.outline import Outline
 from dashcam_lpd.reading.stacking import Patch, stacked
@@ -24,7 +24,7 @@ def portrait(frames):
     for index, (luma, box) in enumerate(frames):
         seen = Plate(1, box, 1.0, "detected")
         picker.see(Update([FrameResult(Frame(index, index / 3, luma, luma.copy), (seen,))]))
-    picker.see(Update(events=[TrackEnded(index / 3, seen, Reading())]))
+    picker.see(Update(events=[TrackEvent("ended", index / 3, seen, Reading())]))
     return picker.portraits[1]
 
 

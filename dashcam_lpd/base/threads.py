@@ -70,22 +70,19 @@ class Threads:
             self._pool.shutdown(cancel_futures=True)
 
 
-def _map_on_pool(function: Callable[[T], R], items: Iterable[T], count: int, depth: int) -> Generator[R]:
-    with closing(Threads(count)) as threads:
-        for result in started_ahead((threads.start(partial(function, item)) for item in items), depth):
-            yield result()
-
-
 def map_on_threads(function: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
     """`map` on every core, for work that releases the GIL. It runs only a little ahead of its reader."""
-    return _map_on_pool(function, items, usable_cores(), 2 * usable_cores())
+    with closing(Threads(usable_cores())) as threads:
+        for result in started_ahead((threads.start(partial(function, item)) for item in items), 2 * usable_cores()):
+            yield result()
 
 
 def run_ahead(items: Iterator[T], depth: int) -> Generator[T]:
     """The same items, made up to `depth` ahead on a thread. An error arrives in order; None ends the items."""
     try:
-        with closing(_map_on_pool(lambda _: next(items, None), repeat(None), 1, depth)) as made:
-            while (item := next(made)) is not None:
+        with closing(Threads(1)) as thread:
+            results = started_ahead(map(thread.start, repeat(partial(next, items, None))), depth)
+            while (item := next(results)()) is not None:
                 yield item
     finally:
         if isinstance(items, Generator):

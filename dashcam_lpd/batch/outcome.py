@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..base.errors import UserError
-
 
 @dataclass
 class Outcome:
@@ -26,15 +24,6 @@ class Outcome:
         self.resumed += resumed
         self.resumed_frames += frames * resumed
         self.notes += [f"{path}: {note}" for note in notes]
-
-    def fail(self, path: Path, error: str) -> None:
-        # Workers know files by their absolute paths, and users by the ones they typed.
-        self.errors.append(error.replace(str(path.absolute()), str(path), 1))
-
-    def raise_if_all_failed(self) -> None:
-        """With nothing to show, an older output is better left as it is."""
-        if self.errors and not self.files:
-            raise UserError("\n".join(self.errors))
 
     @property
     def fps(self) -> float:

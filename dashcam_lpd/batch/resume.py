@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Generic
 
@@ -69,14 +69,12 @@ class ResumeStore(Generic[Result]):
     @contextmanager
     def attempting(self, entry: Path | None) -> Iterator[None]:
         """Leaves a trace only if the process dies within the block."""
-        if entry:
-            _prepare(entry.parent)
-            entry.with_suffix(".attempt").touch()
-        try:
-            yield
-        finally:
+        with ExitStack() as stack:
             if entry:
-                entry.with_suffix(".attempt").unlink(missing_ok=True)
+                _prepare(entry.parent)
+                entry.with_suffix(".attempt").touch()
+                stack.callback(entry.with_suffix(".attempt").unlink, missing_ok=True)
+            yield
 
     def was_fatal(self, entry: Path | None) -> bool:
         return bool(entry and entry.with_suffix(".attempt").exists())

@@ -1,7 +1,7 @@
 """The one runner of many files. Results are taken in order, whether they are new or an interrupted run's."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Generic
@@ -37,7 +37,7 @@ class Runner(Generic[Result]):
         if len(self._tasks) == 1 and not self._executor.is_remote:
             return self.run_here()
         with self._running() as slots:
-            for task, finish in started_ahead(map(self._start, self._tasks), _AHEAD * slots):
+            for task, finish in started_ahead(((task, self._start(task)) for task in self._tasks), _AHEAD * slots):
                 with self._noting_failure(task):
                     finish()
         return self._outcome
@@ -57,20 +57,24 @@ class Runner(Generic[Result]):
 
     @contextmanager
     def _running(self) -> Iterator[int]:
-        with ExitStack() as stack:
-            progress = count_progress()
-            stack.callback(remove_drafts, self._unfinished)
-            slots = stack.enter_context(self._executor.running(len(self._tasks), progress))
-            stack.enter_context(showing_progress(self._verb, len(self._tasks), self._outcome, progress))
-            yield slots
-        self._outcome.raise_if_all_failed()
+        total, counts, outcome = len(self._tasks), count_progress(), self._outcome
+        try:
+            with (
+                self._executor.running(total, counts) as slots,
+                showing_progress(self._verb, total, outcome, counts),
+            ):
+                yield slots
+        finally:
+            remove_drafts(self._unfinished)
+        if outcome.errors and not outcome.files:  # with nothing to show, an older output is better left as it is
+            raise UserError("\n".join(outcome.errors))
 
-    def _start(self, task: Task[Result]) -> tuple[Task[Result], Callable[[], None]]:
-        """The task, and what finishes it when its turn comes."""
+    def _start(self, task: Task[Result]) -> Callable[[], None]:
+        """Gives what finishes the task when its turn comes."""
         entry = self._store.entry(task)
         if stored := self._store.load(entry, task):
-            return task, partial(self._resume, task, stored)
-        return task, partial(self._collect, task, entry, self._submit(task))
+            return partial(self._resume, task, stored)
+        return partial(self._collect, task, entry, self._submit(task))
 
     def _submit(self, task: Task[Result]) -> Callable[[], Result]:
         remove_drafts(task.outputs)
@@ -93,7 +97,9 @@ class Runner(Generic[Result]):
             self._submit(task)()
         remove_drafts(task.outputs)
         with self._store.attempting(entry):
-            result = task.run_here()
+            result = (task.streamed or task.job)()
+        if not task.streamed:
+            task.take(result)
         self._store.save(entry, task, result)
         self._outcome.add(task.path, result.frames, result.notes)
 
@@ -109,4 +115,6 @@ class Runner(Generic[Result]):
             if isinstance(error, OSError):  # such as a full disk, which is the whole run's problem
                 raise
             crashed = f"{task.path}: the decoder crashed, or the machine ran out of memory"
-            self._outcome.fail(task.path, str(error) if isinstance(error, FileFailed) else crashed)
+            # Workers know files by their absolute paths, and users by the ones they typed.
+            message = str(error).replace(str(task.path.absolute()), str(task.path), 1)
+            self._outcome.errors.append(message if isinstance(error, FileFailed) else crashed)

@@ -30,10 +30,3 @@ class Task(Generic[Result]):
     """The files that are written before there is a result, and that resuming would not write again."""
     streamed: Callable[[], Result] | None = None
     """Both `job` and `take`, for work that is done in this process and can be taken as it comes."""
-
-    def run_here(self) -> Result:
-        if self.streamed:
-            return self.streamed()
-        result = self.job()
-        self.take(result)
-        return result

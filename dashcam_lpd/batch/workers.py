@@ -6,18 +6,11 @@ import signal
 import threading
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from types import SimpleNamespace
 from typing import Any
 
-
-@dataclass
-class _Share:
-    progress: Any = None
-    decoder_threads: int = 0
-
-
-_share = _Share()
+_share = SimpleNamespace(progress=None, decoder_threads=0)
 
 
 def decoder_threads() -> int:

@@ -43,7 +43,8 @@ class ClipAnalysis:
         picker = None if self.portraits is None else PortraitPicker(self.portraits)
         with failing_alone(), closing(self._updates(video)) as updates:
             for [update] in updates:
-                record.count(update)
+                record.frames += len(update.results)
+                record.readings |= {event.plate.track_id: event.reading for event in update.ended}
                 if picker:
                     picker.see(update)
                 for result in update.results:

@@ -1,6 +1,6 @@
 """Writing clips down in order, as one recording."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 from ..base.errors import WindowClosed
@@ -9,7 +9,6 @@ from ..footage.clips import Clip
 from ..reading.fusion import Reading
 from ..results.exports import Export
 from ..results.schema import TrackRow
-from ..results.vehicles import Vehicle
 from .destination import Destination
 from .joins import Splicer
 from .records import ClipRecord, Moment
@@ -46,11 +45,13 @@ class Journal:
                     self._write(export, frame_rows)
         self.repeated += self._splicer.repeated
         self._vehicles.take_best(clip, record, {own: ids.get(run, run) for own, run in self._splicer.ids.items()})
-        awaited = self._reunions.awaited(self._splicer.open_ids, self._reached if started_at else None)
-        self._hand_over(self._vehicles.close(keep=awaited))
+        self.close(keep=self._reunions.awaited(self._splicer.open_ids, self._reached if started_at else None))
 
-    def close(self) -> None:
-        self._hand_over(self._vehicles.close())
+    def close(self, keep: Collection[int] = ()) -> None:
+        """Hand over every vehicle but those to `keep`."""
+        for vehicle in self._vehicles.close(keep):
+            if vehicle.portrait:
+                self._destination.add_vehicle(vehicle)
 
     def _rows(
         self, clip: Clip, moments: Iterable[Moment], show: Callable[[Moment], None] | None
@@ -90,8 +91,3 @@ class Journal:
         for row in rows:
             self._vehicles.see(row.place, [row.plate])
         export.write(rows)
-
-    def _hand_over(self, vehicles: Iterable[Vehicle]) -> None:
-        for vehicle in vehicles:
-            if vehicle.portrait:
-                self._destination.add_vehicle(vehicle)

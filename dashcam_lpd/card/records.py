@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core import Plate
-from ..loop.events import Update
 from ..reading.fusion import Reading
 from ..results.portraits import Portrait
 
@@ -28,8 +27,3 @@ class ClipRecord:
     readings: dict[int, Reading] = field(default_factory=dict)
     portraits: dict[int, Portrait] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-
-    def count(self, update: Update) -> None:
-        """Take its number of frames and its final readings."""
-        self.frames += len(update.results)
-        self.readings |= {event.plate.track_id: event.reading for event in update.ended}

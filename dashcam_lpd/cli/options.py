@@ -80,7 +80,8 @@ def make_recipe(
             settings = replace(settings, min_confidence=min_confidence)
         read = read or pattern is not None or reader is not None
         recipe = Recipe(settings, absolute_name(detector), stream, read, pattern, reader and reader.absolute())
-        recipe.load()
+        recipe.target()  # so that a bad model is reported before any work starts
+        recipe.reader()
     make_guard(context).protect(recipe.models)
     return recipe
 

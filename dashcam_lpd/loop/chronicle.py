@@ -7,7 +7,7 @@ from ..core.settings import Settings
 from ..reading.fusion import Reading
 from ..reading.reader import PlateReader
 from ..reading.tracks import TrackReader
-from .events import TrackEnded, TrackEvent, TrackRead, TrackStarted, Update
+from .events import TrackEvent, Update
 
 
 class Chronicle:
@@ -35,12 +35,12 @@ class Chronicle:
             _, before = self._last_seen.get(plate.track_id, (now_s, None))
             self._last_seen[plate.track_id] = now_s, plate
             if not before:
-                yield TrackStarted(now_s, plate)
+                yield TrackEvent("started", now_s, plate)
             if plate.text and not (before and before.text == plate.text):
-                yield TrackRead(now_s, plate)
+                yield TrackEvent("read", now_s, plate)
         gone = [track_id for track_id, (seen_s, _) in self._last_seen.items() if now_s - seen_s > self._gone_after_s]
         yield from map(self._end, gone)
 
-    def _end(self, track_id: int) -> TrackEnded:
+    def _end(self, track_id: int) -> TrackEvent:
         reading = self._texts.end(track_id) if self._texts else Reading()
-        return TrackEnded(*self._last_seen.pop(track_id), reading)
+        return TrackEvent("ended", *self._last_seen.pop(track_id), reading)

@@ -1,36 +1,20 @@
 """What the frame loop gives."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ..core import FrameResult, Plate
 from ..reading.fusion import Reading
 
 
 @dataclass(frozen=True)
-class TrackStarted:
+class TrackEvent:
+    kind: Literal["started", "read", "ended"]
+    """A track is read whenever it gets another text. Once it has ended, its id will be in no later result."""
     time_s: float
     plate: Plate
-
-
-@dataclass(frozen=True)
-class TrackRead:
-    """The plate has a text, or another than it had."""
-
-    time_s: float
-    plate: Plate
-
-
-@dataclass(frozen=True)
-class TrackEnded:
-    """The id will be in no later result. The time and the plate are its last."""
-
-    time_s: float
-    plate: Plate
-    reading: Reading
-    """The final one."""
-
-
-TrackEvent = TrackStarted | TrackRead | TrackEnded
+    reading: Reading = field(default_factory=Reading)
+    """At the end, the final one. The time and the plate are then the track's last."""
 
 
 @dataclass(frozen=True)
@@ -41,5 +25,5 @@ class Update:
     events: list[TrackEvent] = field(default_factory=list)
 
     @property
-    def ended(self) -> list[TrackEnded]:
-        return [event for event in self.events if isinstance(event, TrackEnded)]
+    def ended(self) -> list[TrackEvent]:
+        return [event for event in self.events if event.kind == "ended"]

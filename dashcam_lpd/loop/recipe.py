@@ -37,11 +37,6 @@ class Recipe:
         """For a recording."""
         return Follower.of(self.target(), Policy.for_recordings(self.settings), fps, self.reader())
 
-    def load(self) -> None:
-        """Load the models now, so that a bad one is reported before any work starts."""
-        self.target()
-        self.reader()
-
     @property
     def models(self) -> list[Path]:
         return [model_path(self.detector), *([self.reader_model or MODELS / "reader.npz"] if self.read else [])]

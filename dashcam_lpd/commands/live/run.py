@@ -2,14 +2,15 @@
 
 import math
 import time
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import accumulate
 
 from ...base.errors import WindowClosed
 from ...loop.chronicle import Chronicle
-from ...loop.events import TrackStarted
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
 from ...loop.recipe import Recipe
@@ -35,12 +36,8 @@ class LiveOutcome:
 
 
 def percentile(counts: Counter[int], share: float) -> int:
-    below = 0
-    for value in sorted(counts):
-        below += counts[value]
-        if below >= share * counts.total():
-            return value
-    return 0
+    values = sorted(counts)
+    return values[bisect_left(list(accumulate(counts[value] for value in values)), share * counts.total())]
 
 
 def run_live(
@@ -65,7 +62,7 @@ def run_live(
             [update] = loop.step(arrival.frame)
             [result] = update.results
             outcome.frames += 1
-            outcome.plates += sum(isinstance(event, TrackStarted) for event in update.events)
+            outcome.plates += sum(event.kind == "started" for event in update.events)
             recorder.write(result)
             if viewer:
                 viewer.show(result, arrival.decoded_at, feed.dropped)

@@ -10,31 +10,6 @@ from .plan import Plan
 _SPOT_CHECKS = 30
 
 
-class FitCheck:
-    """The frames must be the ones that were analysed, and every track must lie within them."""
-
-    def __init__(self, path: Path, plan: Plan) -> None:
-        self._path, self._plan = path, plan
-        self._unseen = set(plan.tracks)
-        self._frames = 0
-
-    def see(self, frame: Frame, track_ids: list[int]) -> None:
-        """With the ids that are covered in it."""
-        if self._plan.frames is not None and self._plan.times.get(frame.index) != frame.time_s:
-            raise UserError(f"{self._path}: frame {frame.index} decoded differently the second time")
-        self._frames += 1
-        self._unseen -= {i for i in track_ids if self._plan.tracks[i][frame.index].box.clipped(*frame.size).area}
-
-    def finish(self) -> None:
-        path, frames = self._path, self._frames
-        if self._plan.frames not in (None, frames):
-            raise UserError(f"{path}: it decoded differently the second time")
-        if (last := max(map(max, self._plan.tracks.values()), default=0)) >= frames:
-            raise UserError(f"{path}: the tracks reach frame {last} but it has {frames}, so they are another video's")
-        if self._unseen:
-            raise UserError(f"{path}: track {min(self._unseen)} lies outside the picture, so it is another video's")
-
-
 class SpotCheck:
     """A plan that is not known to be this video's must show plates where it says that they were detected."""
 

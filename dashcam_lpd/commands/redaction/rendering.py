@@ -7,7 +7,7 @@ from ...base.errors import UserError
 from ...core import Frame
 from ...results.schema import Covered
 from ...video.canvas import Canvas
-from .checks import FitCheck, SpotCheck
+from .checks import SpotCheck
 from .choices import RedactionChoices
 from .cover import cover, mask
 from .plan import Plan
@@ -32,7 +32,7 @@ class Rendering:
         plan = replace(plan, tracks={i: track for i, track in plan.tracks.items() if i not in choices.keep})
         self._path, self._plan, self._choices, self._spots = path, plan, choices, spots
         target = choices.recipe.target()
-        self._covers, self._fit, self._cutter = plan.covers(target), FitCheck(path, plan), TileCutter(plan, target)
+        self._covers, self._cutter, self._unseen = plan.covers(target), TileCutter(plan, target), set(plan.tracks)
         self._covered: list[Covered] = []
         self._frames = 0
 
@@ -49,16 +49,25 @@ class Rendering:
             mask(canvas, box)
 
     def finish(self) -> Redacted:
-        self._fit.finish()
+        """The frames must have been the ones that were analysed, and every track must lie within them."""
+        path, frames = self._path, self._frames
+        if self._plan.frames not in (None, frames):
+            raise UserError(f"{path}: it decoded differently the second time")
+        if (last := max(map(max, self._plan.tracks.values()), default=0)) >= frames:
+            raise UserError(f"{path}: the tracks reach frame {last} but it has {frames}, so they are another video's")
+        if self._unseen:
+            raise UserError(f"{path}: track {min(self._unseen)} lies outside the picture, so it is another video's")
         self._spots.finish()
-        return Redacted(self._frames, len(self._plan.tracks), self._covered, self._cutter.tiles)
+        return Redacted(frames, len(self._plan.tracks), self._covered, self._cutter.tiles)
 
     def _witness(self, frame: Frame, track_ids: list[int]) -> None:
+        if self._plan.frames is not None and self._plan.times.get(frame.index) != frame.time_s:
+            raise UserError(f"{self._path}: frame {frame.index} decoded differently the second time")
+        marks = {track_id: self._plan.tracks[track_id][frame.index] for track_id in track_ids}
         self._frames += 1
-        self._fit.see(frame, track_ids)
+        self._unseen -= {track_id for track_id, mark in marks.items() if mark.box.clipped(*frame.size).area}
         self._spots.see(frame)
         if self._choices.with_tiles:
             self._cutter.see(frame, track_ids)
         if self._choices.with_rows:
-            tracks = self._plan.tracks
-            self._covered += [Covered(frame.index, frame.time_s, i, tracks[i][frame.index]) for i in track_ids]
+            self._covered += [Covered(frame.index, frame.time_s, *each) for each in marks.items()]
