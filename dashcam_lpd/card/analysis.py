@@ -9,6 +9,7 @@ from pathlib import Path
 from ..base.errors import failing_alone
 from ..batch.workers import decoder_threads, report_progress
 from ..core import FrameResult
+from ..core.spans import WHOLE, Span
 from ..footage.clips import is_time_lapse
 from ..loop.events import Update
 from ..loop.frame_loop import FrameLoop
@@ -27,6 +28,7 @@ class ClipAnalysis:
     """Whether there are other clips, and so a use for thumbnails."""
     portraits: tuple[str, ...] | None = None
     """The pictures to cut from each track's best frame. None means that no best frame is needed."""
+    span: Span = WHOLE
 
     def __call__(self) -> ClipRecord:
         record = ClipRecord()
@@ -36,7 +38,7 @@ class ClipAnalysis:
 
     def open(self) -> VideoFile:
         with failing_alone():
-            return VideoFile(self.path, self.recipe.stream, threads=decoder_threads())
+            return VideoFile(self.path, self.recipe.stream, threads=decoder_threads(), span=self.span)
 
     def track(self, video: VideoFile, record: ClipRecord) -> Generator[tuple[Moment, FrameResult]]:
         """Each frame as it is tracked. All that is not of one frame goes into `record`."""

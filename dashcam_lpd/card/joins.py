@@ -48,11 +48,11 @@ class _Tail:
 
     @property
     def period_s(self) -> float:
-        return self.moments[-1].time_s / max(len(self.moments) - 1, 1)
+        return (self.moments[-1].time_s - self.moments[0].time_s) / max(len(self.moments) - 1, 1)
 
     def find(self, head: Sequence[Moment], started_at: datetime) -> int | None:
         """Where a new clip begins among these frames: one past the last for a seam, and None for a gap."""
-        offset_s, end = (started_at - self.started_at).total_seconds(), len(self.moments)
+        offset_s, end = (started_at - self.started_at).total_seconds() + head[0].time_s, len(self.moments)
         overlap_s = self.moments[-1].time_s + self.period_s - offset_s
         if overlap_s < -_CLOCK_SLACK_S or offset_s < -_CLOCK_SLACK_S:
             return None
@@ -116,7 +116,7 @@ class Splicer:
                 self.repeated += 1
                 self._inherit(moment.plates, {plate.track_id: plate.box for plate in old[number].plates})
             elif carried:
-                now_s = origin_s + moment.time_s
+                now_s = origin_s + moment.time_s - head[0].time_s
                 carried = {i: place for i, place in carried.items() if now_s - place[0] < 2 * _CARRY_S}
                 ahead = {i: p.box.moved(vx * (now_s - t), vy * (now_s - t)) for i, (t, p, (vx, vy)) in carried.items()}
                 self._inherit(moment.plates, ahead)

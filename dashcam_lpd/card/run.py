@@ -44,7 +44,7 @@ class CardRun:
         return outcome
 
     def _task(self, clip: Clip) -> Task[ClipRecord]:
-        job = ClipAnalysis(clip.path.absolute(), self._recipe, self._has_many, self._destination.portraits)
+        job = ClipAnalysis(clip.path.absolute(), self._recipe, self._has_many, self._destination.portraits, clip.span)
         video = self._destination.video_of(clip)
         return Task(
             clip.path, job, partial(self._take, clip), [video] if video else [], partial(self._stream, clip, job)

@@ -15,6 +15,7 @@ from .config import apply_config
 
 if TYPE_CHECKING:
     from ..batch.executor import Executor
+    from ..footage.selection import Selection
     from ..loop.recipe import Recipe
 
 
@@ -84,6 +85,25 @@ def make_recipe(
         recipe.reader()
     make_guard(context).protect(recipe.models)
     return recipe
+
+
+def make_selection(
+    start: Annotated[
+        str | None, typer.Option("--from", help="Begin here: 2026-05-01 14:30, 14:30, or +1:30 into one clip.")
+    ] = None,
+    end: Annotated[str | None, typer.Option("--to", help="Stop here; written like --from.")] = None,
+    clock_offset: Annotated[
+        str, typer.Option(help="Add this to the camera's clock, such as +1h or -2m30s.", show_default=False)
+    ] = "0",
+) -> "Selection":
+    from ..footage.selection import Selection
+    from ..footage.typed_times import TypedTime, clock_shift
+
+    return Selection(
+        None if start is None else TypedTime("--from", start),
+        None if end is None else TypedTime("--to", end, is_end=True),
+        clock_shift(clock_offset),
+    )
 
 
 def make_executor(

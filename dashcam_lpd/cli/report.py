@@ -10,15 +10,17 @@ from ..base.errors import UserError
 from ..files.guard import Guard
 from . import options as shared
 from .groups import option_group
-from .output import conclude, counted, printable, wrote
+from .output import conclude, counted, printable, say, wrote
 
 if TYPE_CHECKING:
     from ..batch.executor import Executor
+    from ..footage.selection import Selection
     from ..loop.recipe import Recipe
 
 
 @option_group("guard", shared.make_guard)
 @option_group("executor", shared.make_executor)
+@option_group("selection", shared.make_selection)
 @option_group("recipe", partial(shared.make_recipe, read=True), without=("read",))
 def report(
     inputs: Annotated[list[Path], typer.Argument(help="Recordings or folders, or the CSV of a finished run.")],
@@ -27,6 +29,7 @@ def report(
         str | None, typer.Option(help="List the vehicles that fit this text, best first. It takes ? and *.")
     ] = None,
     *,
+    selection: "Selection",
     recipe: "Recipe",
     executor: "Executor",
     guard: Guard,
@@ -38,7 +41,7 @@ def report(
     from ..reading.search import parse_query, search
 
     wanted = parse_query(find) if find is not None else None
-    sightings, outcome = gather(inputs, recipe, output, executor, guard)
+    sightings, outcome = gather(inputs, recipe, output, executor, guard, selection, say)
     readings = [seen.reading for seen in sightings]
     summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
     if wanted:

@@ -15,6 +15,7 @@ from .output import conclude, counted, say, wrote
 
 if TYPE_CHECKING:
     from ..batch.executor import Executor
+    from ..footage.selection import Selection
     from ..loop.recipe import Recipe
 
 TablePath = Annotated[
@@ -25,6 +26,7 @@ TablePath = Annotated[
 @option_group("guard", shared.make_guard)
 @option_group("executor", shared.make_executor)
 @option_group("recipe", shared.make_recipe)
+@option_group("selection", shared.make_selection)
 def track(
     inputs: shared.Inputs,
     csv: TablePath = None,
@@ -36,6 +38,7 @@ def track(
     crops: Annotated[Path | None, typer.Option(help="A folder for each plate's best crop and its vehicle.")] = None,
     show: Annotated[bool, typer.Option(help="Play the clips in a window.")] = False,
     *,
+    selection: "Selection",
     recipe: "Recipe",
     executor: "Executor",
     guard: Guard,
@@ -43,11 +46,10 @@ def track(
     """Track plates in recordings, from one clip to a whole memory card."""
     from ..card.run import CardRun
     from ..commands.track import TrackFiles, TrackOutputs, default_tracks
-    from ..footage.clips import find_clips
 
     if executor.is_remote and (video or show):
         raise UserError("--video and --show run on this machine, so cannot be used with --scheduler")
-    clips, named = find_clips(inputs), TrackOutputs(csv, format, video, summary, crops)
+    clips, named = selection.clips(inputs, say), TrackOutputs(csv, format, video, summary, crops)
     if not (named.paths or show):
         named = replace(named, tracks=default_tracks(inputs, clips, format))
     files = TrackFiles(clips, named, guard, has_texts=recipe.read)

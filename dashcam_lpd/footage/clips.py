@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ..core.places import Place
+from ..core.spans import WHOLE, Span
 from ..video.reader import Header, VideoFile, read_header
 from .clock import Start, start_among_named, starts_in_series
 from .names import ClipName, Folders, parse_folders, parse_name
@@ -29,6 +30,7 @@ class Clip:
     time_lapse: bool = False
     started_at_from: str = ""
     """The value of the `captured_at_from` column."""
+    span: Span = WHOLE
 
     @property
     def path(self) -> Path:

@@ -20,8 +20,9 @@ def carried_streams(source: InputContainer) -> list[av.AudioStream]:
 class AudioCopy:
     """Copies packets where a browser can play them, and re-encodes to AAC where not."""
 
-    def __init__(self, source: InputContainer, output: OutputContainer, start_s: float) -> None:
-        self._output, self._start_s = output, start_s
+    def __init__(self, source: InputContainer, output: OutputContainer, start_s: float, from_s: float = 0.0) -> None:
+        """`start_s` is the first picture's timestamp. The copy begins `from_s` after it."""
+        self._output, self._start_s, self._from_s = output, start_s, from_s
         self._streams: dict[int, av.AudioStream] = {}
         self._last_s: dict[int, float] = {}
         self._shift_s: dict[int, float] = {}
@@ -47,8 +48,8 @@ class AudioCopy:
             else:
                 self._encode(packet, stream)
 
-    def finish(self) -> None:
-        self.copy_until(float("inf"))
+    def finish(self, end_s: float) -> None:
+        self.copy_until(end_s)
         for stream in self._streams.values():
             if stream.codec_context.is_encoder and stream.codec_context.is_open:
                 self._output.mux(stream.encode())
@@ -81,6 +82,7 @@ class AudioCopy:
                     time_s += shift_s
                 if time_s > last_s:
                     self._last_s[index] = time_s
-                    yield packet, time_s
+                    if time_s >= self._from_s or not self._from_s:
+                        yield packet, time_s - self._from_s
         except (av.FFmpegError, IndexError):
             return  # the picture's decoder reports the same damage

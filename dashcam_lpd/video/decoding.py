@@ -32,9 +32,11 @@ class Decoder:
     ) -> None:
         """A source with no end is given up once data has come for `patience_s` and made no picture."""
         self._patience_s, self._pictured_at = patience_s, time.monotonic()
-        self.gave_up = False
+        self.gave_up = self.is_interlaced = False
         self._container, self._stream = container, stream
         stream.codec_context.options = {**DECODER_LIMITS, **(options or {})}
+        self.has_stopped_early = False
+        self.pictures = 0
         self.bad_packets = 0
         self.patched_frames = 0
         self.read_error: OSError | av.FFmpegError | None = None
@@ -59,6 +61,9 @@ class Decoder:
             previous = time_s
             yield picture, time_s
             self._pictured_at = time.monotonic()
+
+    def numbered(self) -> Iterator[tuple[int, av.VideoFrame, float]]:
+        return ((index, picture, time_s) for index, (picture, time_s) in enumerate(self))
 
     def _packets(self) -> Iterator[av.Packet | None]:
         # Asked for the video alone, PyAV would not return while only sound arrives.
@@ -89,8 +94,13 @@ class Decoder:
                 if in_a_row > _MAX_BAD_IN_A_ROW:
                     return
                 continue
+            finally:
+                if packet is None:  # it has been drained, and may now go on from any key frame
+                    self._stream.codec_context.flush_buffers()
             in_a_row = 0
             for picture in pictures:
+                self.is_interlaced |= bool(picture.interlaced_frame)
+                self.pictures += 1
                 self.patched_frames += picture.is_corrupt
                 yield picture, picture.dts if by_decode_time else picture.pts
 

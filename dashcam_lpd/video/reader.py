@@ -14,9 +14,11 @@ from ..base.errors import UserError
 from ..base.limits import check_size
 from ..base.threads import run_ahead, usable_cores
 from ..core import Frame
+from ..core.spans import WHOLE, Span
 from ..files.paths import has_gone
 from .decoding import Decoder, frame_rate
 from .frames import DECODER_LIMITS, make_frame
+from .skipping import SpanDecoder
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
 _LIGHT_BITS_A_PIXEL = 0.2
@@ -99,12 +101,23 @@ def read_header(path: Path) -> Header | None:
     return None
 
 
+def read_length_s(path: Path) -> float | None:
+    """None if it does not say, or is bad."""
+    for header_only in (True, False):  # a transport stream's length takes some probing
+        with suppress(UserError), open_container(path, header_only=header_only) as container:
+            if 0 < (length_s := (container.duration or 0) / av.time_base) < 365 * 86400:
+                return length_s
+    return None
+
+
 class VideoFile:
     """One video stream of a file. Once `frames` has ended, `notes` says what the user should know."""
 
-    def __init__(self, path: Path, stream: int = 0, *, threads: int = 0, exact: bool = False) -> None:
+    def __init__(
+        self, path: Path, stream: int = 0, *, threads: int = 0, exact: bool = False, span: Span = WHOLE
+    ) -> None:
         """Unless `exact`, a little fidelity may be given up for speed."""
-        self.path = path
+        self.path, self.span = path, span
         self.notes: list[str] = []
         with ExitStack() as stack:
             self.container = stack.enter_context(open_container(path))
@@ -123,10 +136,11 @@ class VideoFile:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)
         # FFmpeg's own choice is a thread more than there are cores, which is slower beside the loop's threads.
-        self.stream.codec_context.thread_type = "AUTO"
+        self.stream.codec_context.thread_type = "SLICE" if span.is_skim else "AUTO"
         self.stream.codec_context.thread_count = threads or min(usable_cores(), _MAX_THREADS)
         shortcut = {"skip_loop_filter": "all"} if not exact and self._is_lightly_compressed() else None
-        self.decoder = Decoder(self.container, self.stream, shortcut)
+        source = self.container, self.stream, shortcut
+        self.decoder = Decoder(*source) if span == WHOLE else SpanDecoder(*source, span)
 
     def _is_lightly_compressed(self) -> bool:
         """At a dashcam's own bit rate, H.264's deblocking is a seventh of the decoding and changes next to nothing."""
@@ -144,7 +158,10 @@ class VideoFile:
 
     @property
     def expected_frames(self) -> int | None:
-        return self.stream.frames or round((self.container.duration or 0) / av.time_base * self.fps) or None
+        """In the span."""
+        whole = self.stream.frames or round((self.container.duration or 0) / av.time_base * self.fps)
+        frames = min(whole, self.span.end_s * self.fps) - self.span.start_s * self.fps
+        return max(0, round(frames / self.fps if self.span.is_skim else frames)) or None
 
     def frames(self) -> Iterator[Frame]:
         """Decodes on a thread, which is stopped before the file is closed."""
@@ -152,22 +169,24 @@ class VideoFile:
 
     def _frames(self) -> Generator[Frame]:
         frame = None
-        for index, (picture, time_s) in enumerate(self.decoder):
+        for index, picture, time_s in self.decoder.numbered():
             check_size(self.path, picture.width, picture.height)
             frame = make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
             yield frame
         if self.decoder.read_error and has_gone(self.path):
             raise UserError(f"{self.path}: it went away while it was being read")
-        if frame is None:
+        if not self.decoder.pictures:
             raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")
         self._note_damage(frame)
 
-    def _note_damage(self, last: Frame) -> None:
+    def _note_damage(self, last: Frame | None) -> None:
         decoder = self.decoder
         if decoder.bad_packets or decoder.patched_frames:
             self.notes.append(
                 f"damaged: {decoder.bad_packets} packets were lost and {decoder.patched_frames} frames patched up"
             )
+        if last is None or decoder.has_stopped_early or (self.span.is_skim and not decoder.read_error):
+            return
         promised_s = float((self.stream.duration or 0) * (self.stream.time_base or 0))
         if not promised_s and len(self.container.streams) == 1:
             promised_s = (self.container.duration or 0) / av.time_base - max(decoder.start_s, 0)

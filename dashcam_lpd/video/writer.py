@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import av
 import cv2
 from av.container import OutputContainer
 
-from ..base.errors import UserError
+from ..base.errors import FileFailed, UserError
 from ..core import Frame
 from ..files.writing import whole_file
 from .audio import AudioCopy
@@ -97,16 +98,20 @@ class _CopyWriter(VideoWriter):
         super().__init__(container, source.fps, ENCODER_OPTIONS)
         self._source, self._sound = source, resources.enter_context(open_container(source.path))
         self._audio: AudioCopy | None = None
+        self._from_s = 0.0
 
     def write(self, frame: Frame, canvas: Canvas) -> None:
-        self._audio = self._audio or AudioCopy(self._sound, self._container, self._source.decoder.start_s)
-        super().write(frame, canvas)
-        self._audio.copy_until(frame.time_s)
+        if not self._audio:
+            self._from_s = frame.time_s
+            self._audio = AudioCopy(self._sound, self._container, self._source.decoder.start_s, self._from_s)
+        super().write(replace(frame, time_s=frame.time_s - self._from_s), canvas)
+        self._audio.copy_until(frame.time_s - self._from_s)
 
     def finish(self) -> None:
+        if not self._audio:
+            raise FileFailed(f"{self._source.path}: it has no frame in the chosen period, so there is nothing to copy")
         super().finish()
-        if self._audio:
-            self._audio.finish()
+        self._audio.finish(self._source.span.end_s - self._from_s)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Gathering a report's vehicles, from recordings or from a finished run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ...card.run import CardRun
 from ...files.folders import OutputFolder
 from ...files.guard import Guard
 from ...files.writing import whole_file
-from ...footage.clips import find_clips
+from ...footage.selection import Selection
 from ...loop.recipe import Recipe
 from ...results.vehicles import Vehicle
 from .finished import FinishedRun
@@ -58,12 +58,20 @@ class _ReportFolder(_Listing):
 
 
 def gather(
-    inputs: Sequence[Path], recipe: Recipe, output: Path | None, executor: Executor, guard: Guard
+    inputs: Sequence[Path],
+    recipe: Recipe,
+    output: Path | None,
+    executor: Executor,
+    guard: Guard,
+    selection: Selection,
+    say: Callable[[str], None],
 ) -> tuple[list[Sighting], Outcome]:
     """Every vehicle, in the order of its id. With an `output` folder, the page is written there."""
     has_table = any(path.suffix.lower() in (".csv", ".tsv") for path in inputs)
     if has_table and len(inputs) > 1:
         raise UserError("name either recordings or the CSV of one finished run")
+    if has_table and selection:
+        raise UserError("--from, --to and --clock-offset are for recordings; give them to the run that writes the CSV")
     finished = FinishedRun(inputs[0]) if has_table else None
     if finished and finished.has_text and not output:
         return [Sighting.of(vehicle) for vehicle in finished.vehicles().close()], Outcome()
@@ -71,5 +79,5 @@ def gather(
     if finished:
         outcome = replay(finished, recipe, listing, executor)
     else:
-        outcome = CardRun(find_clips(inputs), recipe, listing).run(executor)
+        outcome = CardRun(selection.clips(inputs, say), recipe, listing).run(executor)
     return listing.sightings, outcome

@@ -15,6 +15,7 @@ _TIME_NOTES = {
     "header_start": "time from the file's header, which marks its start",
     "header_end": "time from the file's header, which marks its end",
     "neighbours": "time worked out from neighbouring clips",
+    "corrected": "time from the camera's clock, corrected by the user",
     "computer": "time from the computer's clock",
 }
 

@@ -1,0 +1,25 @@
+"""The part of a clip that is looked at."""
+
+import math
+from dataclasses import dataclass
+
+_SLACK_S = 1e-6  # a frame's time is a rounded product
+
+
+@dataclass(frozen=True)
+class Span:
+    """In seconds from the clip's first frame. A frame at `end_s` is not in it."""
+
+    start_s: float = 0.0
+    end_s: float = math.inf
+    is_skim: bool = False
+    """Whether only key frames are wanted, about one a second."""
+
+    def begins_after(self, time_s: float) -> bool:
+        return time_s < self.start_s - _SLACK_S
+
+    def is_over_at(self, time_s: float) -> bool:
+        return time_s >= self.end_s - _SLACK_S
+
+
+WHOLE = Span()
