@@ -4,6 +4,7 @@ import time
 
 import cv2
 import pytest
+from browsers import browser, hand, page, press  # noqa: F401
 from helpers import SAMPLES, ffmpeg
 from hypothesis import settings
 

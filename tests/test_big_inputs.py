@@ -9,8 +9,8 @@ import pytest
 from helpers import SAMPLES, box_of, rows_of
 
 from dashcam_lpd import Box, Detection, detect_plates
+from dashcam_lpd.card.finished import FinishedRun
 from dashcam_lpd.commands.redaction.boxes import read_plans
-from dashcam_lpd.commands.report.finished import FinishedRun
 from dashcam_lpd.footage.sources import Source
 from dashcam_lpd.loop.tiles import MAX_WHOLE_PIXELS
 from dashcam_lpd.vision.preprocess import resample
@@ -70,7 +70,7 @@ def test_a_card_s_table_is_not_held_as_rows(command):
             name.touch()
         tracemalloc.start()
         if command == "report":
-            assert [vehicle.frames for vehicle in FinishedRun(table).vehicles().close()] == [400 * clips]
+            assert [vehicle.frames for vehicle in FinishedRun(table).vehicles().close()] == [400] * clips
         else:
             assert len(read_plans(table, [Source(name, name) for name in names], 0)) == clips
         most = tracemalloc.get_traced_memory()[1]

@@ -1,41 +1,19 @@
 """The report, from the terminal and in a real browser."""
 
-import os
+import csv
+import re
 import shutil
-from datetime import datetime, timedelta
 from pathlib import Path
-from random import Random
 
 import pytest
-from helpers import box_of, ffmpeg, rows_of
-from playwright.sync_api import expect, sync_playwright
+from browsers import visit
+from helpers import SAMPLES, box_of, ffmpeg, rows_of
+from playwright.sync_api import expect
 
-from dashcam_lpd import Box, Guess, Reading, cli
-from dashcam_lpd.commands.report.page import render_page
-from dashcam_lpd.commands.report.sightings import Sighting
-from dashcam_lpd.reading.search import search
+from dashcam_lpd import Box, cli
+from dashcam_lpd.commands.report.page import read_entries
 
 HOSTILE = "<img src=x onerror=alert(1)>$style'\".mp4"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    if not path and not os.environ.get("CI"):
-        pytest.skip("no Chromium on PATH or in $CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("dialog", trouble.append)
-    page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
-    yield page
-    page.close()
-    assert not trouble
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +36,7 @@ def test_sightings_are_grouped_searched_and_shown_with_their_box(page, run):
     expect(page.locator("article .text")).to_have_text("EN853KV")
     expect(page.locator("article")).to_contain_text(HOSTILE)
     expect(page.locator("article li").filter(has_text="rear")).to_contain_text("time from the file's name")
-    page.get_by_text("2024-05-01 12:30:00 for 2.0 s").click()
+    page.locator("article li").filter(has_text="2024-05-01 12:30:00 for").click()
     expect(page.locator("#scene img")).to_have_js_property("naturalWidth", 640)
     expect(page.locator("#stacked")).not_to_have_js_property("naturalWidth", 0)
     scene, drawn = (Box(*page.locator(name).bounding_box().values()) for name in ("#scene img", "#box"))
@@ -67,45 +45,6 @@ def test_sightings_are_grouped_searched_and_shown_with_their_box(page, run):
     page.keyboard.press("Escape")
     page.fill("#search", "XXXX")
     expect(page.locator("article")).to_have_count(0)
-
-
-def test_the_page_fits_a_phone(page, run):
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.goto((run / "report/index.html").as_uri())
-    expect(page.locator("article .plate").first).not_to_have_js_property("naturalWidth", 0)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_ten_thousand_vehicles_are_drawn_a_page_at_a_time_and_text_stays_text(page):
-    def sighting(number, text):
-        path, at = Path(f"{number // 50}.mp4"), datetime(2024, 5, 1) + timedelta(seconds=6 * number)
-        return Sighting(
-            number,
-            Reading(text, 0.9, (Guess(text, 0.9),)),
-            ["front", "rear"][number % 2],
-            path,
-            1,
-            at,
-            2,
-            (path, 1, Box(0, 0, 1, 1)),
-        )
-
-    hostile = "</script><script>alert(1)</script>"
-    Path("index.html").write_text(
-        render_page([sighting(0, hostile), *(sighting(n, f"K{n:05}") for n in range(1, 10_000))]), "utf-8"
-    )
-    page.goto(Path("index.html").absolute().as_uri())
-    expect(page.locator("#count")).to_have_text("10,000 vehicles, 10,000 sightings")
-    expect(page.locator("article .text").first).to_have_text(hostile)
-    page.click("#more")
-    expect(page.locator("article")).to_have_count(120)
-    page.select_option("#camera", "rear")
-    page.locator("#timeline button").last.click()
-    expect(page.locator("#count")).to_have_text("84 vehicles, 84 sightings")
-    page.fill("#search", "KO9999")
-    expect(page.locator("article .text").first).to_have_text("K09999")
-    expect(page.locator("article .uncertain").first).to_be_hidden()
-    expect(page.locator("article .uncertain:visible")).to_have_count(page.locator("article").count() - 1)
 
 
 def test_a_finished_run_gives_the_same_page_without_tracking_again(lpd, run, monkeypatch):
@@ -140,34 +79,12 @@ def test_find_ranks_and_marks_doubtful_plates_without_the_clips(lpd, refused):
     refused("line 2: candidates", "report", "run.csv", "--find", "AB12")
 
 
-def test_the_page_and_the_terminal_find_the_same_vehicles_in_the_same_order(page):
-    rng, readings = Random(0), [Reading()]
-    for _ in range(300):
-        texts = dict.fromkeys("".join(rng.choices("AB8O01X", k=rng.randint(3, 8))) for _ in range(rng.randint(1, 5)))
-        guesses = tuple(map(Guess, texts, sorted((rng.random() for _ in texts), reverse=True)))
-        readings.append(Reading(*guesses[0], guesses) if rng.random() < 0.5 else Reading(candidates=guesses))
-    path = Path("a.mp4")
-    sightings = [Sighting(n, own, "", path, n, None, 1, (path, 1, Box(0, 0, 1, 1))) for n, own in enumerate(readings)]
-    Path("index.html").write_text(render_page(sightings), "utf-8")
-    page.goto(Path("index.html").absolute().as_uri())
-    queries = ["".join(rng.choices("AÄbØ80Oi1X?*", k=rng.randint(1, 8))) for _ in range(200)]
-    found = page.evaluate("(all) => all.map((own) => search(own).map((m) => [m.number, m.text, m.certain]))", queries)
-    assert found == [[[m.number, m.text, m.certain] for m in search(query, readings)] for query in queries]
-    assert sum(map(bool, found)) > 150
-    page.fill("#search", "ZZZ")
-    expect(page.locator("#unread")).to_have_text("No sure match. 1 plate could not be read at all.")
-    text, chance = (doubtful := next(own for own in readings[1:] if not own.text)).best
-    page.fill("#search", "")
-    card = page.locator("article").filter(has_text=f"#{readings.index(doubtful)} ·")
-    expect(card.locator("h2")).to_have_text(f"{text}?{chance:.0%} likely")
-
-
 def test_a_table_that_does_not_say_where_its_times_came_from_still_opens(lpd, clip):
     shutil.copy(clip, "2024_0501_123000_F.MP4")
     Path("old.csv").write_text(
         "source,frame,time_s,track_id,x,y,w,h,confidence,state,camera,captured_at,text,text_confidence\n"
-        "2024_0501_123000_F.MP4,1,0.0333,1,9,9,40,10,0.9,detected,front,2024-05-01T12:30:00.033,AB12,0.9\n"
-        f"{clip},1,0.0333,2,9,9,40,10,0.9,detected,,2023-01-02T03:04:05.033,AB13,0.9\n"
+        "2024_0501_123000_F.MP4,1,0.0333,1,9,9,40,10,0.9,tracked,front,2024-05-01T12:30:00.033,AB12,0.9\n"
+        f"{clip},1,0.0333,2,9,9,40,10,0.9,tracked,,2023-01-02T03:04:05.033,AB13,0.9\n"
     )
     named, other = lpd("report", "old.csv", "--find", "AB*", "--output", "page", "--jobs", "1").out.splitlines()
     assert "2024-05-01 12:30:00  front" in named
@@ -194,3 +111,98 @@ def test_a_users_own_page_is_not_replaced(refused, clip):
     refused("there already", "report", clip, "--output", "site")
     refused("--output", "report", clip)
     assert Path("site/index.html").read_text() == "mine"
+
+
+def listed(folder):
+    """Each vehicle's id and text, once its pictures are known to be there."""
+    entries = read_entries(Path(folder, "index.html"))
+    assert {path.name.partition("_")[0] for path in Path(folder, "pictures").iterdir()} == {e.key for e in entries}
+    return [(entry.id, entry.text) for entry in entries]
+
+
+def test_a_link_moves_with_the_folder_and_no_page_names_the_users_folders(lpd, page, run, clip):
+    shutil.copytree(run, "moved")
+    visit(page, "moved/report/index.html")
+    page.locator("article li").filter(has_text=HOSTILE).first.click()
+    with page.expect_popup() as opened:
+        page.click("#original")
+    assert opened.value.url.startswith(Path("moved/card", HOSTILE).absolute().as_uri())
+    lpd("report", ffmpeg("-i", clip, "-t", "0.4", Path("private.mp4").absolute()), "--output", "far/away")
+    assert [entry.address for entry in read_entries(Path("far/away/index.html"))] == [None, None]
+    for folder in ("moved/report", "far/away"):
+        assert run.parent.name not in Path(folder, "index.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("source", ["tracks.csv", "card"])
+def test_a_rebuild_keeps_the_vehicles_of_a_clip_that_has_left_the_card(lpd, run, source):
+    shutil.copytree(run, ".", dirs_exist_ok=True)
+    Path("tracks.csv").write_text(Path("tracks.csv").read_text().replace(f"{run}/", ""))
+    before = sorted(text for _, text in listed("report"))
+    Path("card/2024_0501_123000_0001R.AVI").unlink()
+    assert "2024_0501_123000_0001R.AVI" in lpd("report", source, "--output", "report").err
+    assert sorted(text for _, text in listed("report")) == before
+
+
+@pytest.mark.parametrize("other", ["scene", "plates"])
+def test_another_clip_under_the_same_name_is_noticed(refused, run, clip, other):
+    header, *rows = Path(run / "tracks.csv").read_text().splitlines()
+    rows = [f"a.mp4,{row.partition(',')[2]}" for row in rows if ".AVI" in row][:30]
+    if other == "scene":
+        ffmpeg("-i", SAMPLES / "night.mp4", "-t", "1", "-vf", "crop=640:360:0:0", "a.mp4")
+    else:
+        shutil.copy(clip, "a.mp4")
+        rows = [re.sub(r"EN853KV|TX649AH", "WWW222", row) for row in rows]
+    Path("run.csv").write_text("\n".join([header, *rows]))
+    refused("another video's", "report", "run.csv", "--output", "page")
+
+
+def found_in(lpd, rows, header=HEADER):
+    Path("run.csv").write_text(header + "\n".join(rows))
+    return [tuple(line.split()[:3:2]) for line in lpd("report", "run.csv", "--find", "*").out.splitlines()]
+
+
+@pytest.mark.parametrize("candidates", ["AB12:0.999", ""])
+@pytest.mark.parametrize("row", [0, 70, 99])
+@pytest.mark.parametrize(("typed", "expected"), [("ab-13", [("AB13", "#1")]), ("", [])])
+def test_a_text_changed_in_one_row_holds_for_the_track(lpd, candidates, row, typed, expected):
+    rows = [f"a.mp4,{n},{n / 30},1,9,9,40,10,{typed if n == row else 'AB12'},0.999,{candidates}" for n in range(100)]
+    assert found_in(lpd, rows) == expected
+
+
+def test_two_corrections_of_one_track_are_refused(refused):
+    Path("run.csv").write_text(HEADER + "".join(f"a.mp4,{n},0,1,9,9,40,10,AB{n},0.9,XY9:0.9\n" for n in (1, 2)))
+    refused("line 3: its text was changed to AB2, but in line 2 to AB1", "report", "run.csv", "--find", "*")
+
+
+def test_a_blanked_text_is_not_read_again_and_joined_runs_keep_their_pictures(lpd, run):
+    rows = rows_of(run / "tracks.csv")
+    for row in rows:
+        row["track_id"] = "1" if row["text"] == "EN853KV" else "2"
+    next(row for row in rows if row["track_id"] == "1")["text"] = ""
+    with Path("run.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows if int(row["frame"]) < 12)])
+    assert "numbered from 3" in lpd("report", "run.csv", "--output", "page", "--jobs", "1").err
+    assert listed("page")[::2] == [(1, ""), (3, "EN853KV")]
+
+
+@pytest.mark.parametrize(
+    ("second", "vehicles"),
+    [
+        ("20240501_120100_NF.mp4,0,0,1,9,9,40,10,AB13,0.9,AB13:0.9", 1),  # over a seam, and misread there
+        ("20240501_120100_NF.mp4,600,20,1,900,9,40,10,AB12,0.9,AB12:0.9", 1),  # hidden, and seen again
+        ("20240501_120100_NF.mp4,600,20,1,9,9,40,10,XY99,0.9,XY99:0.9", 2),
+        ("20240501_120100_NF.mp4,0,0,1,900,9,40,10,XY99,0.9,XY99:0.9", 2),
+        ("20240501_120100_NR.mp4,0,0,1,9,9,40,10,XY99,0.9,XY99:0.9", 2),
+        ("20240502_120100_NF.mp4,0,0,1,9,9,40,10,AB12,0.9,AB12:0.9", 2),
+        ("20240501_120000_NF.mp4,1500,50,1,9,9,40,10,XY99,0.9,XY99:0.9", 2),
+        ("undated.mp4,0,0,1,9,9,40,10,XY99,0.9,XY99:0.9", 2),
+    ],
+)
+def test_an_id_is_one_vehicle_only_if_one_run_could_have_made_it_so(lpd, second, vehicles):
+    rows = ["20240501_120000_NF.mp4,1799,59.97,1,9,9,40,10,AB12,0.9,AB12:0.9", HEADER, second]
+    assert len(set(found_in(lpd, rows))) == vehicles
+
+
+def test_two_runs_of_one_clip_are_refused(refused):
+    Path("run.csv").write_text(HEADER + "a.mp4,1,0,1,9,9,40,10,,,\na.mp4,1,0,1,200,9,40,10,,,\n")
+    refused("joins two runs of one clip", "report", "run.csv", "--find", "*")

@@ -8,7 +8,7 @@ from ..reading.fusion import Reading
 from ..reading.text import folded
 from ..results.schema import TrackRow
 
-_HIDDEN_S = 30  # a car that is gone for longer is met anew, which is worth a time of its own
+HIDDEN_S = 30  # a car that is gone for longer is met anew, which is worth a time of its own
 
 
 class Reunions:
@@ -34,7 +34,7 @@ class Reunions:
             if (
                 track_id not in self._ids
                 and before
-                and 0 < _gap_s(self._last_seen[before], firsts[track_id]) <= _HIDDEN_S
+                and 0 < gap_s(self._last_seen[before], firsts[track_id]) <= HIDDEN_S
             ):
                 self._ids[track_id], self.count = before, self.count + 1
             vehicle = self._ids.setdefault(track_id, track_id)
@@ -49,13 +49,13 @@ class Reunions:
         self._by_text = {
             text: vehicle
             for text, vehicle in self._by_text.items()
-            if end and end.captured_at and _gap_s(self._last_seen[vehicle], end) <= _HIDDEN_S
+            if end and end.captured_at and gap_s(self._last_seen[vehicle], end) <= HIDDEN_S
         }
         self._last_seen = {vehicle: self._last_seen[vehicle] for vehicle in self._by_text.values()}
         return {*self._ids.values(), *self._last_seen}
 
 
-def _gap_s(before: Place, after: Place) -> float:
+def gap_s(before: Place, after: Place) -> float:
     if before.source == after.source:
         return after.time_s - before.time_s
     if before.captured_at and after.captured_at:

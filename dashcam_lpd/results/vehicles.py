@@ -20,3 +20,5 @@ class Vehicle:
     reading: Reading = field(default_factory=Reading)
     crops: dict[str, str] = field(default_factory=dict)
     """By kind, the files to which the portrait's pictures were written."""
+    is_corrected: bool = False
+    """Whether the reading is one that the user typed into a table."""

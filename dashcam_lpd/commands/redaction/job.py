@@ -13,6 +13,7 @@ from ...base.errors import FileFailed, UserError, failing_alone
 from ...base.packing import unpack
 from ...base.threads import usable_cores
 from ...batch.workers import decoder_threads, report_progress
+from ...card.spots import SpotCheck
 from ...core import Frame, Mark
 from ...files.paths import is_there, stamp
 from ...footage.clips import is_time_lapse
@@ -24,7 +25,6 @@ from ...video.canvas import Canvas
 from ...video.frames import frame_from_array
 from ...video.reader import VideoFile
 from ...video.writer import write_copy
-from .checks import SpotCheck
 from .choices import RedactionChoices
 from .plan import Plan
 from .rendering import Redacted, Rendering
@@ -57,7 +57,7 @@ class RedactionJob:
     def _still(self, given: Plan | None) -> Redacted:
         pages = read_pages(self.path)
         plan = given or self._search(pages)
-        rendering = Rendering(self.path, plan, self.choices, SpotCheck(self.path, plan, self.choices.recipe.target()))
+        rendering = Rendering(self.path, plan, self.choices, self._spots(plan))
         for frame, picture in zip(_frames(pages), pages.pictures, strict=True):
             rendering.paint(frame, Canvas([picture]))
         result = rendering.finish()
@@ -84,7 +84,7 @@ class RedactionJob:
             before, is_in_doubt = stamp(self.path), bool(plan and not plan.knows_stream and video.cameras > 1)
             if not plan or (is_in_doubt and not plan.tracks):
                 plan, is_in_doubt = self._survey(video), False
-            spots = SpotCheck(self.path, plan, self.choices.recipe.target(), may_be_other_stream=is_in_doubt)
+            spots = self._spots(plan, is_in_doubt)
             if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
                 plan.add_start(self._survey(video, first + 1))
         with self._open(exact=True) as video, write_copy(self.output, video) as writer:
@@ -98,6 +98,12 @@ class RedactionJob:
             if not is_there(self.path) or stamp(self.path) != before:
                 raise UserError(f"{self.path}: it changed while it was being redacted")
             return replace(result, dropped=_dropped(video), notes=video.notes)
+
+    def _spots(self, plan: Plan, may_be_other_stream: bool = False) -> SpotCheck:
+        """A plan that is known to be this video's needs no check."""
+        tracks = plan.tracks.values() if may_be_other_stream or not plan.is_vouched else ()
+        marks = (mark for track in tracks for mark in track.items())
+        return SpotCheck(self.path, marks, self.choices.recipe.target(), may_be_other_stream=may_be_other_stream)
 
     def _survey(self, video: VideoFile, first_frames: int | None = None) -> Plan:
         frames, count = islice(video.frames(), first_frames), None if first_frames else video.expected_frames

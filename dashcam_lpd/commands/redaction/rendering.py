@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...base.errors import UserError
+from ...card.spots import SpotCheck
 from ...core import Frame
 from ...results.schema import Covered
 from ...video.canvas import Canvas
-from .checks import SpotCheck
 from .choices import RedactionChoices
 from .cover import cover, mask
 from .plan import Plan

@@ -1,136 +1,79 @@
-// Every name and text is put in the page through textContent, so none can become markup.
-const { rules, clips, sightings } = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const PAGE = 60;
-const BINS = 60;
+// What the user has chosen is held in one object. The controls and the list are both drawn from it.
+const { rules, sightings } = JSON.parse(byId("data").textContent);
+const UNDATED = "undated";
+const FIELDS = ["search", "camera", "colour", "reading"];
+const chosen = { search: "", camera: "", colour: "", reading: "", periods: [], ...history.state };
 
-const percent = (share) => `${Math.round(share * 100)}%`;
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const inClip = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor(seconds * 10) / 10 % 60).toFixed(1).padStart(4, "0")}`;
-const onClock = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
-const when = (seen) => (seen.clock === null ? `at ${inClip(seen.time)}` : onClock(seen.clock));
-const picture = (seen, kind) => `pictures/${seen.id}_${kind}.jpg`;
+const momentView = new MomentView();
+const cards = new Cards((seen) => momentView.show(seen));
+const timeline = new Timeline(sightings, (period) => choosePeriods([...chosen.periods.filter((own) => `${own}` !== `${period}` && own !== UNDATED), period]));
+const search = searcher(sightings.sort(inOrder), rules);
+let found = [];
 
-// Without a clock for every clip, the timeline lays the clips end to end.
-const hasClock = sightings.every((seen) => seen.clock !== null);
-const lengths = clips.map(() => 0);
-for (const seen of sightings) lengths[seen.clip] = Math.max(lengths[seen.clip], seen.time + seen.duration);
-let elapsed = 0;
-const starts = lengths.map((length) => (elapsed += length) - length);
-for (const seen of sightings) seen.at = hasClock ? seen.clock : starts[seen.clip] + seen.time;
-sightings.sort((a, b) => a.at - b.at || a.id - b.id);
-const first = sightings[0];
-const last = sightings.at(-1);
-for (const seen of sightings) {
-  seen.bin = Math.min(BINS - 1, Math.floor(((seen.at - first.at) / (last.at - first.at || 1)) * BINS));
+function fitsFields(seen) {
+  const own = { camera: seen.camera, colour: seen.colour, reading: seen.text ? "read" : "unread" };
+  return Object.entries(own).every(([field, value]) => !chosen[field] || chosen[field] === value);
 }
 
-let groups = [];
-let chosenBin = null;
+function drawPeriod() {
+  const period = chosen.periods.at(-1);
+  const undated = found.filter((seen) => seen.at === null).length;
+  timeline.draw(found, period === UNDATED ? undefined : period);
+  const whole = timeline.hasClock ? "Press a bar to narrow the time." : "No clip has a date, so they are laid end to end. Press a bar to narrow the time.";
+  byId("period").textContent = period === UNDATED ? "Only clips with no date" : period ? `Only ${timeline.name(period)}` : whole;
+  byId("period").classList.toggle("chosen", Boolean(period));
+  byId("wider").hidden = chosen.periods.length < 2;
+  byId("clear").hidden = !period;
+  byId("undated").hidden = !undated || period === UNDATED;
+  byId("undated").textContent = `${counted(undated, "sighting")} with no date`;
+}
 
-const search = searcher(sightings, rules);
-let matchOf = new Map();
-
-function filter() {
-  const matches = search(byId("search").value);
-  matchOf = new Map(matches?.map((match) => [sightings[match.number], match]));
-  const camera = byId("camera").value;
-  const found = (matches ? [...matchOf.keys()] : sightings).filter((seen) => !camera || seen.camera === camera);
-  drawTimeline(found);
-  const shown = found.filter((seen) => chosenBin === null || seen.bin === chosenBin);
-  // Only characters that plate fonts draw alike are merged: B and 8 may well be two cars.
-  const byPlate = new Map();
-  for (const seen of shown) {
-    const key = fold(seen.text) || seen.id;
-    if (!byPlate.has(key)) byPlate.set(key, []);
-    byPlate.get(key).push(seen);
-  }
-  groups = [...byPlate.values()];
-  byId("count").textContent = `${counted(groups.length, "vehicle")}, ${counted(shown.length, "sighting")}`;
+function draw() {
+  for (const field of FIELDS) if (byId(field).value !== chosen[field]) byId(field).value = chosen[field];
+  const matches = search(chosen.search);
+  const matchOf = new Map(matches?.map((match) => [sightings[match.number], match]));
+  const period = chosen.periods.at(-1);
+  found = (matches ? [...matchOf.keys()] : sightings).filter(fitsFields);
+  const shown = found.filter((seen) => !period || (period === UNDATED ? seen.at === null : isDuring(seen, period)));
+  drawPeriod();
+  byId("count").textContent = `${counted(cards.show(shown, matchOf), "vehicle")}, ${counted(shown.length, "sighting")}`;
   const unread = sightings.filter((seen) => !seen.candidates.length).length;
   byId("unread").textContent = `No sure match. ${counted(unread, "plate")} could not be read at all.`;
-  byId("unread").hidden = !matches || matches.some((match) => match.certain);
-  byId("cards").replaceChildren();
-  showMore();
+  byId("unsure").hidden = !matches || shown.some((seen) => matchOf.get(seen).certain);
 }
 
-function drawTimeline(found) {
-  const bins = Array.from({ length: BINS }, () => []);
-  for (const seen of found) bins[seen.bin].push(seen);
-  const tallest = Math.max(1, ...bins.map((bin) => bin.length));
-  bars.forEach((bar, number) => {
-    const bin = bins[number];
-    bar.style.setProperty("--height", `${bin.length ? 12 + (88 * bin.length) / tallest : 0}%`);
-    bar.disabled = !bin.length && chosenBin !== number;
-    bar.title = bin.length ? `${counted(bin.length, "sighting")}, ${when(bin[0])}` : "No sightings";
-    bar.setAttribute("aria-pressed", chosenBin === number);
-  });
+function choose(changes) {
+  Object.assign(chosen, changes);
+  draw();
+  scrollTo(0, 0);
+  history.replaceState(chosen, "");
 }
 
-function showMore() {
-  const shown = byId("cards").childElementCount;
-  byId("cards").append(...groups.slice(shown, shown + PAGE).map(card));
-  byId("more").hidden = shown + PAGE >= groups.length;
+/** The control that was pressed is redrawn or hidden, so the focus is given to the nearest that is left. */
+function choosePeriods(periods) {
+  choose({ periods });
+  (byId("timeline").querySelector(":enabled") ?? byId(periods.length ? "clear" : "search")).focus();
 }
 
-function card(group) {
-  group.sort((a, b) => a.at - b.at || a.id - b.id);
-  const chance = (seen) => seen.candidates[0]?.[1] ?? 0;
-  const best = group.reduce((a, b) => (chance(b) > chance(a) ? b : a));
-  const [first, ...others] = best.candidates;
-  const match = matchOf.get(best);
-  const node = byId("card").content.cloneNode(true);
-  node.querySelector(".vehicle").src = picture(best, "vehicle");
-  node.querySelector(".plate").src = picture(best, "plate");
-  node.querySelector(".pictures").onclick = () => showMoment(best);
-  node.querySelector(".text").textContent = best.text || (first ? `${first[0]}?` : "Not readable");
-  node.querySelector(".text").classList.toggle("unread", !first);
-  node.querySelector(".text").classList.toggle("doubtful", !best.text);
-  node.querySelector("small").textContent = first ? `${percent(first[1])} ${best.text ? "sure" : "likely"}` : "";
-  const listed = others.filter(([text, share]) => share >= 0.01 || text === match?.text);
-  node.querySelector(".others").textContent = listed.length ? `Or ${listed.map(([text, share]) => `${text} ${percent(share)}`).join(", ")}` : "";
-  node.querySelector(".uncertain").hidden = !match || match.certain;
-  for (const seen of group) {
-    const button = document.createElement("button");
-    const detail = document.createElement("span");
-    detail.textContent = [`#${seen.id}`, seen.camera, clips[seen.clip].name, seen.timeNote].filter(Boolean).join(" · ");
-    button.append(`${when(seen)} for ${seen.duration.toFixed(1)} s`, detail);
-    button.onclick = () => showMoment(seen);
-    node.querySelector("ul").appendChild(document.createElement("li")).append(button);
-  }
-  return node;
+for (const field of ["camera", "colour"]) {
+  const values = [...new Set(sightings.map((seen) => seen[field]))].filter(Boolean).sort();
+  byId(field).append(...values.map((value) => new Option(value, value)));
+  if (!values.includes(chosen[field])) chosen[field] = "";
+  byId(field).hidden = !values.some((value) => sightings.some((seen) => seen[field] !== value));
 }
-
-function showMoment(seen) {
-  const clip = clips[seen.moment.clip];
-  const [left, top, width, height] = seen.moment.box.map((share) => `${share * 100}%`);
-  byId("title").textContent = seen.text || `#${seen.id}`;
-  byId("stacked").src = picture(seen, "stacked");
-  byId("scene").querySelector("img").src = picture(seen, "scene");
-  Object.assign(byId("box").style, { left, top, width, height });
-  byId("where").textContent = `${clip.name} at ${inClip(seen.moment.time)}.`;
-  byId("original").href = `${clip.address}#t=${seen.moment.time}`;
-  byId("moment").showModal();
-}
-
-const bars = Array.from({ length: BINS }, (_, number) => {
-  const bar = byId("timeline").appendChild(document.createElement("button"));
-  bar.onclick = () => {
-    chosenBin = chosenBin === number ? null : number;
-    filter();
-  };
-  return bar;
-});
-for (const [id, seen] of first ? [["from", first], ["to", last]] : []) {
-  byId(id).textContent = hasClock ? when(seen) : `${clips[seen.clip].name} at ${inClip(seen.time)}`;
-}
-const cameras = [...new Set(sightings.map((seen) => seen.camera))].filter(Boolean);
-byId("camera").append(...cameras.map((name) => new Option(name, name)));
-byId("camera").hidden = cameras.length < 2;
-byId("search").oninput = byId("camera").onchange = () => {
-  chosenBin = null;
-  filter();
+for (const field of FIELDS) byId(field).oninput = () => choose({ [field]: byId(field).value });
+byId("wider").onclick = () => choosePeriods(chosen.periods.slice(0, -1));
+byId("clear").onclick = () => choosePeriods([]);
+byId("undated").onclick = () => choosePeriods([UNDATED]);
+byId("list-unread").onclick = () => {
+  choose({ search: "", reading: "unread" });
+  byId("reading").focus();
 };
-byId("more").onclick = showMore;
-byId("moment").onclick = (event) => event.target === byId("moment") && byId("moment").close();
-filter();
+
+let drawnWidth = innerWidth;
+new ResizeObserver(() => {
+  document.documentElement.style.scrollPaddingTop = `${document.querySelector("header").offsetHeight + 8}px`;
+  if (drawnWidth !== innerWidth) drawPeriod();
+  drawnWidth = innerWidth;
+}).observe(document.querySelector("header"));
+draw();

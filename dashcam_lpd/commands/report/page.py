@@ -2,54 +2,44 @@
 
 import base64
 import hashlib
-import json
+import re
 from collections.abc import Sequence
-from datetime import UTC
 from importlib import resources
+from pathlib import Path
 from string import Template
 
-from ...reading.search import RULES
-from .sightings import Sighting
+import msgspec
 
-PICTURES = ("plate", "vehicle", "scene", "stacked")
+from ...reading.search import RULES
+from .entries import Entry
+
+_SCRIPTS = ("search", "words", "timeline", "cards", "moment", "page")
+_DATA = re.compile(rb'<script id="data" type="application/json">([^<]*)')
+
+
+class _Listed(msgspec.Struct):
+    sightings: list[Entry]
 
 
 def _part(name: str) -> str:
     return (resources.files(__package__) / name).read_text("utf-8")
 
 
-def render_page(sightings: Sequence[Sighting]) -> str:
-    paths = [path for seen in sightings for path in (seen.source, *(seen.moment[:1] if seen.moment else ()))]
-    clips = {path: number for number, path in enumerate(dict.fromkeys(paths))}
-    data = {
-        "rules": RULES,
-        "clips": [{"name": path.name, "address": path.absolute().as_uri()} for path in clips],
-        "sightings": [
-            {
-                "id": seen.track_id,
-                "text": seen.reading.text,
-                "candidates": seen.reading.candidates,
-                "camera": seen.camera,
-                "clip": clips[seen.source],
-                "time": round(seen.time_s, 2),
-                # The camera's clock has no zone. The page treats it as UTC throughout, so it is never shifted.
-                "clock": seen.captured_at.replace(tzinfo=UTC).timestamp() if seen.captured_at else None,
-                "timeNote": seen.time_note,
-                "duration": round(seen.duration_s, 2),
-                "moment": seen.moment
-                and {
-                    "clip": clips[seen.moment[0]],
-                    "time": round(seen.moment[1], 2),
-                    "box": [round(v, 4) for v in seen.moment[2]],
-                },
-            }
-            for seen in sightings
-        ],
-    }
-    script = _part("search.js") + _part("page.js")
+def render_page(entries: Sequence[Entry]) -> str:
+    data = msgspec.json.encode({"rules": RULES, "sightings": entries}).decode()
+    script = "".join(_part(f"{name}.js") for name in _SCRIPTS)
     return Template(_part("page.html")).substitute(
         style=_part("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),  # so no text can close the element
+        data=data.replace("<", "\\u003c"),  # so no text can close the element
     )
+
+
+def read_entries(page: Path) -> list[Entry]:
+    """Those of an earlier page, if there is one."""
+    try:
+        found = _DATA.search(page.read_bytes())
+        return msgspec.json.decode(found[1], type=_Listed).sightings if found else []
+    except (FileNotFoundError, msgspec.DecodeError):
+        return []

@@ -1,21 +1,23 @@
-"""Checking, as a copy is rendered, that its plan is for these very frames."""
+"""Checking that a table's boxes are this video's: cameras reuse names."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from ...base.errors import UserError
-from ...core import Box, Frame
-from ...detection.targets import Target
-from .plan import Plan
+from ..base.errors import UserError
+from ..core import Box, Frame, Mark
+from ..detection.targets import Target
 
 _SPOT_CHECKS = 30
 
 
 class SpotCheck:
-    """A plan that is not known to be this video's must show plates where it says that they were detected."""
+    """The video must show plates where the table says that they were detected."""
 
-    def __init__(self, path: Path, plan: Plan, target: Target, *, may_be_other_stream: bool = False) -> None:
-        self._path, self._target = path, target
-        self._spots = _spots(plan) if may_be_other_stream or not plan.is_vouched else {}
+    def __init__(
+        self, path: Path, marks: Iterable[tuple[int, Mark]], target: Target, *, may_be_other_stream: bool = False
+    ) -> None:
+        """`marks` come with their frames."""
+        self._path, self._target, self._spots = path, target, _spots(sorted(marks))
         # A file's other camera can have plates in the same places, so more is asked where there is one.
         self._least_share, self._whose = (0.7, "video's or --stream's") if may_be_other_stream else (0.25, "video's")
         self._passed: list[bool] = []
@@ -30,9 +32,8 @@ class SpotCheck:
             raise UserError(f"{self._path}: it has no plates where the tracks say, so they are another {self._whose}")
 
 
-def _spots(plan: Plan) -> dict[int, list[Box]]:
+def _spots(marks: list[tuple[int, Mark]]) -> dict[int, list[Box]]:
     """By frame, some boxes in which the detector saw a plate, from all through the clip."""
-    marks = sorted((index, mark) for track in plan.tracks.values() for index, mark in track.items())
     seen = [(index, mark) for index, mark in marks if mark.state == "detected"]
     seen = [(index, mark) for index, mark in seen if mark.confidence >= 0.5] or seen
     spots: dict[int, list[Box]] = {}
