@@ -151,6 +151,28 @@ def cards(clip: Path) -> Figures:
         )
 
 
+def skims(clip: Path) -> Figures:
+    long = ffmpeg("-stream_loop", -1, "-i", clip, "-t", 300, "-c", "copy", "five_minutes.mp4")
+    hevc = ("-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "keyint=30:bframes=0:open-gop=0:log-level=none")
+    part = ffmpeg("-i", clip, "-t", 4, "-s", "3840x2160", *hevc, "-b:v", "40M", "hevc_part.mp4")
+    four_k = ffmpeg("-stream_loop", 29, "-i", part, "-c", "copy", "hevc.mp4")
+    for name, video in (("five minutes", long), ("two minutes of 4K HEVC", four_k)):
+        full, skim = track(video, "--read"), track(video, "--read", "--skim")
+        yield f"track --read, {name}", full.describe(count(video))
+        yield "with --skim", f"{skim.describe(count(video))}, {full.seconds / skim.seconds:.1f} times as fast"
+
+
+def period(clip: Path) -> Figures:
+    minute = ffmpeg("-stream_loop", -1, "-i", clip, "-t", 60, "-c", "copy", "minute.mp4")
+    alone = track(_card(minute, 2))
+    chosen = track(_card(minute, 500), "--from", "4:10:20", "--to", "4:12:20")
+    yield "two minutes alone", alone.describe(2 * count(minute))
+    yield (
+        "out of 500 clips",
+        f"{chosen.describe(2 * count(minute))}, {chosen.seconds / alone.seconds:.2f} times the cost",
+    )
+
+
 def live(clip: Path, seconds: int = 600) -> Figures:
     """It needs a display; xvfb-run gives one."""
     long = ffmpeg("-stream_loop", seconds * 30 // count(clip), "-i", clip, "-c", "copy", "live.mp4")
@@ -161,7 +183,7 @@ def live(clip: Path, seconds: int = 600) -> Figures:
 
 
 CASES: dict[str, Callable[[Path], Figures]] = {
-    case.__name__: case for case in (headline, sizes, length, copies, cards, live)
+    case.__name__: case for case in (headline, sizes, length, copies, cards, skims, period, live)
 }
 
 

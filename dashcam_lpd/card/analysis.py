@@ -56,4 +56,6 @@ class ClipAnalysis:
         record.notes, record.portraits = video.notes, picker.portraits if picker else {}
 
     def _updates(self, video: VideoFile) -> Generator[list[Update]]:
+        if self.span.is_skim:
+            return FrameLoop(self.recipe.skimmer()).run(video.frames(), is_time_lapse=True)
         return FrameLoop(self.recipe.follower(video.fps)).run(video.frames(), is_time_lapse=is_time_lapse(video))

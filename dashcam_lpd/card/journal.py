@@ -35,7 +35,7 @@ class Journal:
     ) -> None:
         """`record` need be whole only once the moments have ended. `show` is given each one with the run's ids."""
         started_at = clip.started_at if self._is_joined and not clip.time_lapse else None
-        moments = self._splicer.splice(moments, clip.recorder, started_at)
+        moments = self._splicer.splice(moments, clip.recorder, None if clip.span.is_skim else started_at)
         rows, ids = self._rows(clip, moments, show), dict[int, int]()
         with self._destination.rows_of(clip) as export:
             if self._has_texts:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ..footage.selection import Selection
     from ..loop.recipe import Recipe
 
+_SKIMMED = "; this was a skim, which can miss a plate that is under 28 px wide or in view for less than a second"
+
 TablePath = Annotated[
     Path | None, typer.Option("--csv", help="Where the rows go; - is standard output.", readable=False)
 ]
@@ -37,6 +39,9 @@ def track(
     summary: Annotated[Path | None, typer.Option(help="A CSV with one row for each plate.")] = None,
     crops: Annotated[Path | None, typer.Option(help="A folder for each plate's best crop and its vehicle.")] = None,
     show: Annotated[bool, typer.Option(help="Play the clips in a window.")] = False,
+    skim: Annotated[
+        bool, typer.Option(help="Look only at a key frame a second, for plates large enough to read.")
+    ] = False,
     *,
     selection: "Selection",
     recipe: "Recipe",
@@ -49,7 +54,10 @@ def track(
 
     if executor.is_remote and (video or show):
         raise UserError("--video and --show run on this machine, so cannot be used with --scheduler")
+    if skim and video:
+        raise UserError("--skim decodes too few frames for --video; run without it, with --from and --to")
     clips, named = selection.clips(inputs, say), TrackOutputs(csv, format, video, summary, crops)
+    clips = [clip.skimmed() if skim else clip for clip in clips]
     if not (named.paths or show):
         named = replace(named, tracks=default_tracks(inputs, clips, format))
     files = TrackFiles(clips, named, guard, has_texts=recipe.read)
@@ -60,10 +68,9 @@ def track(
 
             window = stack.enter_context(Viewer(inputs[0].name, "leave out --show", say))
         outcome = CardRun(clips, recipe, files, window).run(executor)
-    found = (
-        f"{counted(outcome.plates, 'plate')} in {counted(outcome.frames, 'frame')} of {counted(outcome.files, 'clip')}"
-    )
-    conclude(outcome, f"{found} at {outcome.fps:.0f} fps{wrote(named.paths)}")
+    frames = counted(outcome.frames, "key frame" if skim else "frame")
+    found = f"{counted(outcome.plates, 'plate')} in {frames} of {counted(outcome.files, 'clip')}"
+    conclude(outcome, f"{found}{_SKIMMED if skim else f' at {outcome.fps:.0f} fps'}{wrote(named.paths)}")
 
 
 @option_group("guard", shared.make_guard)

@@ -36,6 +36,9 @@ class Clip:
     def path(self) -> Path:
         return self.source.path
 
+    def skimmed(self) -> "Clip":
+        return replace(self, span=replace(self.span, is_skim=True))
+
     def place(self, frame: int, time_s: float) -> Place:
         """In a time-lapse, only the first frame's time of day is known."""
         if not self.started_at or (self.time_lapse and time_s):

@@ -11,7 +11,10 @@ from ..detection import load_detector, model_path
 from ..detection.targets import Target, plate_target
 from ..reading.reader import PlateReader
 from ..tracking.policy import Policy
+from ..tracking.tracker import CarTracker
+from .chronicle import Chronicle
 from .follower import Follower
+from .skimming import SkimScanner
 
 _cached_reader = lru_cache(maxsize=2)(PlateReader)
 
@@ -36,6 +39,13 @@ class Recipe:
     def follower(self, fps: float) -> Follower:
         """For a recording."""
         return Follower.of(self.target(), Policy.for_recordings(self.settings), fps, self.reader())
+
+    def skimmer(self) -> Follower:
+        """For a recording's key frames."""
+        target, policy = self.target(), Policy.for_recordings(self.settings)
+        return Follower(
+            SkimScanner(target, policy), CarTracker(target, policy), Chronicle(self.settings, self.reader())
+        )
 
     @property
     def models(self) -> list[Path]:

@@ -30,7 +30,7 @@ def _small_hits(picture: Image, target: Target) -> Iterator[Detection]:
     for top, left in product(range(0, height, _TILE), range(0, width, _TILE)):
         rows, columns = Box(left - _OVERLAP, top - _OVERLAP, *(_TILE + 2 * _OVERLAP,) * 2).slices(width, height)
         for found in target.scan(_frame(picture[rows, columns])):
-            hit = _placed(found, 1, columns.start, rows.start)
+            hit = placed(found, 1, columns.start, rows.start)
             centre = hit.box.clipped(width, height)
             if left <= centre.cx < left + _TILE and top <= centre.cy < top + _TILE and hit.box.size <= 2 * _OVERLAP:
                 yield hit
@@ -38,7 +38,7 @@ def _small_hits(picture: Image, target: Target) -> Iterator[Detection]:
 
 def _large_hits(picture: Image, target: Target) -> Iterator[Detection]:
     overview = cv2.resize(picture, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA)
-    hits = (_placed(found, _SHRINK, 0, 0) for found in target.scan(_frame(overview)))
+    hits = (placed(found, _SHRINK, 0, 0) for found in target.scan(_frame(overview)))
     return (hit for hit in hits if hit.box.size >= _OVERLAP)
 
 
@@ -46,6 +46,6 @@ def _frame(picture: Image) -> Frame:
     return frame_from_array(picture, 0, 0.0)
 
 
-def _placed(hit: Detection, scale: float, dx: float, dy: float) -> Detection:
+def placed(hit: Detection, scale: float, dx: float, dy: float) -> Detection:
     a, b, c, d = ((x * scale + dx, y * scale + dy) for x, y in hit.corners)
     return Detection(hit.box.scaled(scale, scale).moved(dx, dy), hit.confidence, (a, b, c, d))

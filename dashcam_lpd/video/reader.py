@@ -22,6 +22,7 @@ from .skipping import SpanDecoder
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
 _LIGHT_BITS_A_PIXEL = 0.2
+_SPARSE_KEYS_S = 2.5
 _MAX_THREADS = 16  # as FFmpeg has it
 _NO_DECODER = {"codec_whitelist": "none"}
 _NO_PROBING = {"probesize": "32", "analyzeduration": "1"}
@@ -168,16 +169,19 @@ class VideoFile:
         return self._resources.enter_context(closing(run_ahead(self._frames(), 4)))
 
     def _frames(self) -> Generator[Frame]:
-        frame = None
+        frame, count = None, 0
         for index, picture, time_s in self.decoder.numbered():
             check_size(self.path, picture.width, picture.height)
             frame = make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
+            count += 1
             yield frame
         if self.decoder.read_error and has_gone(self.path):
             raise UserError(f"{self.path}: it went away while it was being read")
         if not self.decoder.pictures:
             raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")
         self._note_damage(frame)
+        if self.span.is_skim and (step_s := (self.expected_frames or 0) / max(count, 1)) > _SPARSE_KEYS_S:
+            self.notes.append(f"its key frames are about {step_s:.0f} s apart, so a skim misses much of it")
 
     def _note_damage(self, last: Frame | None) -> None:
         decoder = self.decoder

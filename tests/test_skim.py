@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from helpers import box_of, by_frame, ffmpeg, rows_of
+from test_periods import OTHERS, PATTERN, SKIPPABLE, read
+
+from dashcam_lpd.core.spans import Span
+
+
+@pytest.mark.parametrize("name", SKIPPABLE | OTHERS)
+def test_a_skim_decodes_about_a_frame_a_second_with_its_number_in_the_whole_clip(name):
+    path = (SKIPPABLE | OTHERS)[name](name)
+    whole, _ = read(path)
+    frames, decoded = read(path, Span(is_skim=True))
+    assert 5 <= len(frames) <= 9
+    assert all(np.array_equal(luma, whole[place]) for place, luma in frames.items())
+    assert decoded <= len(frames) + 4 or name in OTHERS
+    times = [time_s for _, time_s in read(path, Span(2.1, 4.1, is_skim=True))[0]]
+    assert len(times) >= 2
+    assert all(2.1 <= time_s < 4.1 for time_s in times)
+
+
+def test_a_skim_finds_and_reads_what_a_full_run_does_and_says_what_it_is(lpd, clip):
+    lpd("track", clip, "--read", "--csv", "all.csv")
+    said = lpd("track", clip, "--read", "--skim", "--csv", "skim.csv").err
+    assert "in 2 key frames of 1 clip; this was a skim, which can miss" in said
+    rows, expected = rows_of("skim.csv"), by_frame(rows_of("all.csv"))
+    assert {row["frame"] for row in rows} == {"0", "30"}
+    twins = [(a, b) for a in rows for b in expected[int(a["frame"])] if box_of(a).iou(box_of(b)) > 0.6]
+    assert len(twins) == len(rows)
+    assert any(b["text"] and b["text"] in a["candidates"] for a, b in twins)
+
+
+def test_a_skim_of_4k_gives_boxes_in_its_own_pixels(lpd, clip):
+    lpd("track", clip, "--skim", "--to", "0.1", "--csv", "small.csv")
+    ffmpeg("-i", clip, "-frames:v", 1, "-vf", "scale=1280:720,pad=3840:2160:2000:1000", "-an", "4k.mp4")
+    lpd("track", "4k.mp4", "--skim", "--csv", "large.csv")
+    widest = max(map(box_of, rows_of("small.csv")), key=lambda box: box.w)
+    assert any(box_of(row).iou(widest.scaled(2, 2).moved(2000, 1000)) > 0.6 for row in rows_of("large.csv"))
+
+
+def test_a_skim_warns_of_sparse_key_frames_and_makes_no_video(lpd, refused):
+    ffmpeg(*PATTERN, "-g", 30, "sparse.mp4")
+    assert "key frames are about 3 s apart" in lpd("track", "sparse.mp4", "--skim").err
+    refused("too few frames for --video", "track", "sparse.mp4", "--skim", "--video", "seen.mp4")
