@@ -13,7 +13,10 @@ from dashcam_lpd.reading.ctc import likeliest, likelihoods
 from dashcam_lpd.reading.formats import Formats
 from dashcam_lpd.reading.fusion import fuse
 from dashcam_lpd.reading.look import Look
+from dashcam_lpd.reading.outline import Outline
 from dashcam_lpd.reading.text import ALPHABET, folded
+
+LEVEL = Outline(0j, 100, 25j)
 
 
 def look(text, **doubts):
@@ -22,7 +25,7 @@ def look(text, **doubts):
     for place, (letter, share) in doubts.items():
         steps[2 * int(place[2:])] *= 1 - share
         steps[2 * int(place[2:]), ALPHABET.index(letter) + 1 if letter else 0] = share
-    return Look.of(np.log(steps + 1e-9))
+    return Look.of(np.log(steps + 1e-9), LEVEL)
 
 
 def guesses(reading):
@@ -69,7 +72,7 @@ def test_fusion_is_right_where_every_single_look_is_wrong():
 
 
 def test_a_near_look_outweighs_several_distant_ones():
-    distant = replace(look("AR123", at1=("B", 0.2)), detail=0.15)
+    distant = replace(look("AR123", at1=("B", 0.2)), outline=LEVEL.grown(0.39, 0.39))
     assert fuse([distant] * 3 + [look("AB123")], 4).text == "AB123"
 
 
@@ -86,13 +89,30 @@ def test_looks_that_disagree_give_no_text():
     reading = fuse([look("AB123"), look("AK123"), look("AR123")], 3)
     assert not reading.text
     assert set(guesses(reading)) == {"AB123", "AK123", "AR123"}
-    assert fuse([]) == fuse([Look.of(np.zeros((64, 37), np.float32))]) == Reading()
+    assert fuse([]) == fuse([Look.of(np.zeros((64, 37), np.float32), LEVEL)]) == Reading()
 
 
 def test_part_of_a_plate_is_never_sure_and_gives_way_to_the_whole():
-    part = replace(look("B123"), whole=0.05)
+    part = replace(look("B123"), framed=0.05)
     assert (fuse([part] * 9, 9).text, guesses(fuse([part]))) == ("", ["B123"])
-    assert fuse([replace(part, whole=0.002)] * 9 + [look("AB123")], 10).text == "AB123"
+    assert fuse([replace(part, framed=0.002)] * 9 + [look("AB123")], 10).text == "AB123"
+
+
+def test_a_text_gives_way_to_one_that_holds_it_only_if_that_plate_is_longer():
+    parts, whole = [look("B123CD")] * 9, look("AB123CD")
+    assert fuse([*parts, replace(whole, outline=LEVEL.grown(1.15, 1))], 10).text == "AB123CD"
+    assert guesses(fuse([*parts, whole], 10))[0] == "B123CD"
+
+
+def test_a_plate_that_may_be_partly_hidden_is_believed_once_it_has_moved_and_reads_the_same():
+    suspect = replace(look("AB123"), subjects=np.float32([0.6, 0.4, 0]))
+    assert fuse([suspect] * 6, 6).text == ""
+    assert fuse([replace(suspect, outline=LEVEL.moved(step / 5, 0)) for step in range(6)], 6).text == "AB123"
+
+
+def test_a_word_is_sooner_taken_for_a_badge_than_a_number_in_a_known_format_is():
+    texts = [fuse([replace(look(text), subjects=np.float32([0.95, 0, 0.05]))]).text for text in ("PASSAT", "AB123CD")]
+    assert texts == ["", "AB123CD"]
 
 
 def test_a_pattern_settles_a_doubt_but_does_not_force_a_reading():

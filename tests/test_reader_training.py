@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from dashcam_lpd import Box, PlateReader
+from dashcam_lpd.reading.look import Flip, Subject
 from dashcam_lpd.reading.text import ALPHABET
+from dashcam_lpd.training.dataset import load_dataset
 from dashcam_lpd.training.pictures import LabelledImage
 from dashcam_lpd.vision.modelfile import save_model
 
@@ -17,8 +19,10 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 from dashcam_lpd.training import fitting  # noqa: E402
 from dashcam_lpd.training.muon import Muon  # noqa: E402
 from dashcam_lpd.training.reader import samples  # noqa: E402
+from dashcam_lpd.training.reader.judge import Judge, JudgedRecogniser  # noqa: E402
 from dashcam_lpd.training.reader.recogniser import Recogniser, train_recogniser  # noqa: E402
 from dashcam_lpd.training.reader.rendering import Row  # noqa: E402
+from dashcam_lpd.training.reader.teacher import written_plates  # noqa: E402
 from dashcam_lpd.training.reader.typefaces import invent_typeface, load_fonts  # noqa: E402
 
 
@@ -45,29 +49,40 @@ def test_a_rows_known_place_is_where_its_ink_ends_up(sampler, monkeypatch):
     plate[row.slices(220, 100)] = 0
     monkeypatch.setattr(samples, "render_plate", lambda *_: (plate, [Row("BAR", row)]))
     errors = []
-    for sample in (sampler.draw(Random(seed)) for seed in range(60)):
-        if sample.places is not None:
-            middle, tilt, half_height, _ = sample.places[0]
-            for column in (44, 84):
-                shades = sample.crop[:, column].astype(float)
-                inked = np.flatnonzero(shades < (shades.min() + shades[20]) / 2)
-                centre = (middle + tilt * (column / 64 - 1) + 1) * 24
-                inked = inked[abs(inked - centre) < 48 * half_height]
-                if len(inked):
-                    errors.append([inked.mean() + 0.5 - centre, len(inked) - 48 * half_height])
+    for sample in sampler.draw(60, samples.Mix(real=0, no_plate=0), Random(0)):
+        middle, tilt, half_height, _ = sample.places[0]
+        for column in (44, 84):
+            shades = sample.crop[:, column].astype(float)
+            inked = np.flatnonzero(shades < (shades.min() + shades[20]) / 2)
+            centre = (middle + tilt * (column / 64 - 1) + 1) * 24
+            inked = inked[abs(inked - centre) < 48 * half_height]
+            if len(inked):
+                errors.append([inked.mean() + 0.5 - centre, len(inked) - 48 * half_height])
     assert len(errors) > 80
     assert np.median(np.abs(errors), 0) == pytest.approx(0, abs=1)
 
 
+def test_the_judge_is_taught_each_flip_and_subject(sampler):
+    drawn = sampler.draw(150, samples.Mix(real=0, no_plate=0.2, hidden=0.4, flipped=0.6), Random(0))
+    assert ({sample.flip for sample in drawn}, {sample.subject for sample in drawn}) == (set(Flip), set(Subject))
+    assert all((sample.rows == ("",)) == (sample.subject == Subject.NO_PLATE) for sample in drawn)
+
+
+def test_a_labels_text_is_learnt_from():
+    cv2.imwrite("a.png", np.zeros((90, 200), np.uint8))
+    Path("labels.csv").write_text("source,x,y,w,h,text\na,1,1,60,20,ab-12\na,70,1,40,30,59-T1/510.02\na,1,50,60,20,\n")
+    assert [plate.rows for plate in written_plates(load_dataset(Path()))] == [("AB12",), ("59T1", "51002")]
+
+
 @pytest.mark.parametrize("rows", [1, 2])
 def test_the_exported_reader_reads_as_many_rows_as_it_finds(rows):
-    network = Recogniser().eval()
-    network.finder[-1].bias.data[0] = 50 * (rows - 1.5)
+    network = JudgedRecogniser(Recogniser(), Judge()).eval()
+    network.recogniser.finder[-1].bias.data[0] = 50 * (rows - 1.5)
     graph = fitting.to_onnx(network, (1, 1, 48, 128), ())
     save_model(Path("reader.npz"), "reader", {"recogniser": graph})
     pixels = np.random.default_rng(0).integers(0, 256, (1, 1, 48, 128), np.uint8)
     logits = PlateReader(model="reader.npz")._network(pixels)
-    assert logits.shape == (1, 32 * rows, 37)
+    assert logits.shape == (1, 32 * rows, 44)
     assert logits == pytest.approx(network(torch.from_numpy(pixels)).detach().numpy(), abs=1e-3)
 
 

@@ -90,6 +90,43 @@ def test_a_detection_is_read_by_its_corners_and_is_levelled_if_they_have_no_tilt
     assert PlateReader().read_hit(picture, hit).best.text == text
 
 
+@pytest.mark.parametrize("lean", [-0.7, 0.7])
+def test_a_plate_seen_from_above_and_aside_is_read(plate, lean):
+    luma, box, text = plate
+    oblique = cv2.warpAffine(luma, np.array([[1, lean, -lean * box.cy], [0, 1, 0]]), luma.shape[::-1])
+    assert PlateReader().read(oblique, box.grown(1 + abs(lean) * box.h / box.w, 1)).text == text
+
+
+@pytest.mark.parametrize(("shift", "length"), [(-0.17, 0.66), (0.17, 0.66), (0, 0.6), (0, 1.7)])
+def test_a_box_that_is_too_short_or_too_long_still_gives_the_whole_text(plate, shift, length):
+    luma, box, text = plate
+    assert PlateReader().read(luma, box.moved(shift * box.w, 0).grown(length, 1)).best.text == text
+
+
+@pytest.mark.parametrize("shade", [20, 120, 240])
+@pytest.mark.parametrize(("start", "end"), [(-1, 0.3), (0.7, 2), (0.6, 2), (0.4, 0.6)])
+def test_a_partly_hidden_plate_has_no_text(plate, start, end, shade):
+    luma, box, _ = plate
+    hidden = luma.copy()
+    hidden[:, max(0, round(box.x + start * box.w)) : round(box.x + end * box.w)] = shade
+    assert PlateReader().read(hidden, box).text == ""
+
+
+@pytest.mark.parametrize(("paint", "ink"), [(40, 230), (110, 250), (210, 30)])
+@pytest.mark.parametrize("word", ["HYBRID", "E 220", "RAV4", "GLC 300"])
+def test_a_badge_has_no_text(word, paint, ink):
+    bodywork, font = np.full((200, 400), paint, np.uint8), cv2.FONT_HERSHEY_DUPLEX
+    cv2.putText(bodywork, word, (120, 110), font, 1, ink, 2, cv2.LINE_AA)
+    letters = Box(*cv2.boundingRect(cv2.absdiff(bodywork, np.full_like(bodywork, paint))))
+    assert PlateReader().read(bodywork, letters.grown(1.12, 1.6)).text == ""
+
+
+def test_a_mirrored_track_is_read_as_it_goes(plate):
+    luma, box, text = plate
+    shown, final = followed([(luma[:, ::-1].copy(), box._replace(x=luma.shape[1] - box.x - box.w))] * 6)
+    assert set(shown) - {""} == {final.text} == {text}
+
+
 def test_a_picture_that_is_only_the_plate_is_read(plate):
     luma, box, text = plate
     crop = cv2.resize(luma[box.slices(*luma.shape[::-1])], None, fx=3, fy=3)
@@ -147,9 +184,9 @@ def test_a_crowd_shares_a_fixed_rate_of_looks_and_every_plate_is_still_read(stil
     class Counting(PlateReader):
         looks = 0
 
-        def look(self, *arguments):
+        def _recognised(self, *arguments):
             self.looks += 1
-            return super().look(*arguments)
+            return super()._recognised(*arguments)
 
     luma, reader = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE), Counting()
     box = max((hit.box for hit in detect_plates(luma)), key=lambda box: box.w)

@@ -51,13 +51,16 @@ _ISSUED = {
     "Taiwan": "AAA9999 9999?? ??9999 ???999 999??? 999AA AA999",
     "Turkey": "99A9999 99AA999n 99AAA99n",
     "United Kingdom": "AA99AAA AA99AAA A99nAAA",
-    "United States": "9AAA999 AAA9999 AAA999 999AAA AA9A9A AAAA99 A99AAA AA99999 999999n 9A99999",
+    "United States, east": "AAA9999 AAA999 999AAA AAAA99 A99AAA AA99999 999999n 9AAA99 9AA999n 999AAAA",
+    "United States, west": "9AAA999 AAA9999 999AAA 9A99999 AA9A9A 99A9AA AA9A999 999A99 A999AA",
     "Vietnam": "99A9999n 99A?9999n",
 }
 _CHOICES = {"A": ["A"], "9": ["9"], "?": ["A", "9"], "a": ["A", ""], "n": ["9", ""]}
 _UNLISTED = 0.2  # the share of plates that are personalised, or of a format not listed
 _RUNS_ON = 0.75  # on such a plate, the chance that a letter follows a letter, or a digit a digit
 _LETTERS_TO_DIGITS = 2.6
+_LEAN, _PER_CHARACTER = 0.6, 0.3  # under 1, as the recogniser knows formats too; and a longer text is no less likely
+_OFF_PATTERN = 0.02  # what the user's pattern rules out still counts against a reading, but far less
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,12 @@ class Formats:
     def lists(self, text: str) -> bool:
         """Whether the text, with its twins as digits, can be spelt in one of the formats."""
         return _spellings(self, text)[2]
+
+    def weight(self, text: str) -> float:
+        """How far to lean towards a text, with its twins as digits. Only for comparing."""
+        if self.only:
+            return 1 if self.lists(text) else _OFF_PATTERN
+        return float(np.exp(_LEAN * np.logaddexp.reduce(_spellings(self, text)[1]) + _PER_CHARACTER * len(text)))
 
     def spell(self, text: str, letter_odds: NDArray[np.float64]) -> str:
         """The text with each 0 and 1 settled as a digit or a letter.

@@ -12,13 +12,13 @@ from ..core import Guess, Plate
 from .ctc import likelihoods
 from .formats import Formats, issued
 from .look import Look
+from .wholeness import giving_way, wholeness
 
 SURE = 0.9
 """The probability from which the best candidate is the plate's text."""
 
 _CANDIDATES = 5
 _PROPOSALS = 12
-_OFF_PATTERN = 0.02  # what the user's pattern rules out still counts against a reading, but far less
 _TWIN_TRUST = 0.6  # in the recogniser's choice between twins, which goes partly by the formats that it was taught
 
 
@@ -56,7 +56,7 @@ class Reading:
 
 
 class Calibration(NamedTuple):
-    """Fitted by scripts/calibrate_reader.py."""
+    """scripts/reading_accuracy.py shows how honest the probabilities then are."""
 
     sharpness: float = 1.0
     """The power to which the looks' mean likelihood is raised, for one frame."""
@@ -64,12 +64,6 @@ class Calibration(NamedTuple):
     """How that power grows with the logarithm of the number of frames. Frames share most of their mistakes."""
     floor: float = 1e-4
     """No one look may rule a text out for good."""
-    unlisted: float = 0.3
-    """The weight of a text that has no known format."""
-    other: float = 1.0
-    """The weight of all the texts that were not proposed."""
-    wholeness: float = 1.0
-    """The power of the probability that the looks show a whole plate."""
     small: float = 0.01
     """The weight of a misreading that no look suspects, in a plate with no detail."""
 
@@ -80,16 +74,20 @@ class Evidence(NamedTuple):
     texts: list[str]
     listed: NDArray[np.bool_]
     """Whether each has a known format."""
+    priors: NDArray[np.float64]
+    """How far the formats lean towards each."""
     likelihoods: NDArray[np.float64]
     """Texts × looks, with a last row for all other texts."""
     shares: NDArray[np.float64]
     """How much each look counts."""
-    whole: float
+    whole: NDArray[np.float64]
+    """For each text, the probability that it would be all of a plate's."""
     detail: float
     frames: int
 
     @classmethod
     def of(cls, looks: Sequence[Look], frames: int, formats: Formats) -> "Evidence | None":
+        looks = giving_way(looks)
         if not (texts := _proposals(looks)):
             return None
         shares = np.array([look.weight for look in looks])
@@ -97,24 +95,26 @@ class Evidence(NamedTuple):
         each = likelihoods([look.steps for look in looks], texts)
         odds = {length: _TWIN_TRUST * _letter_odds(looks, length) for length in set(map(len, texts))}
         spelt = [formats.spell(text, odds[len(text)]) for text in texts]
-        whole, detail = shares @ [(look.whole, look.detail) for look in looks]
+        listed = np.array([formats.lists(text) for text in texts])
+        whole, detail = wholeness(spelt, listed, looks, shares), shares @ [look.detail for look in looks]
         each = np.vstack([each, np.maximum(1 - each.sum(0), 0)])
-        return cls(spelt, np.array([formats.lists(text) for text in texts]), each, shares, whole, detail, frames)
+        priors = np.array([formats.weight(text) for text in texts])
+        return cls(spelt, listed, priors, each, shares, whole, detail, frames)
 
     def probabilities(self, fit: Calibration) -> NDArray[np.float64]:
         """By a weighted geometric mean. A product would be far too sure, as frames of a plate share their mistakes."""
         pooled = np.exp(np.log(self.likelihoods + fit.floor) @ self.shares) - fit.floor
         weights = np.maximum(pooled, 1e-12) ** (fit.sharpness + fit.gain * np.log(self.frames))
-        weights *= np.append(np.where(self.listed, 1, fit.unlisted), fit.other)
-        believed = self.whole**fit.wholeness / (1 + fit.small * (1 - self.detail) / self.detail)
-        return np.asarray(weights[:-1] / weights.sum() * believed)
+        proposed, leaned = 1 - weights[-1] / weights.sum(), weights[:-1] * self.priors
+        believed = self.whole / (1 + fit.small * (1 - self.detail) / self.detail)
+        return np.asarray(leaned / leaned.sum() * proposed * believed)
 
 
 def fuse(looks: Sequence[Look], frames: int = 1, pattern: Formats | None = None) -> Reading:
     """What the looks, which were taken from this many frames, say together."""
     if not (evidence := Evidence.of(looks, frames, pattern or issued())):
         return Reading()
-    chances = evidence.probabilities(Calibration(unlisted=_OFF_PATTERN) if pattern else Calibration())
+    chances = evidence.probabilities(Calibration())
     order = (-chances).argsort(kind="stable")[:_CANDIDATES]
     chances = np.floor(chances.clip(max=0.9995) * 1000) / 1000  # as tables hold them
     guesses = tuple(Guess(evidence.texts[i], float(chances[i])) for i in order if chances[i])

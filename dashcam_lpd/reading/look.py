@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Guess
 from .ctc import Steps, character_starts, likeliest
+from .outline import Outline
 from .text import ALPHABET, TWINS
 
 LENGTHS = range(3, 12)
 """Of the texts that may be a plate's."""
 
-_CLASSES = len(ALPHABET) + 1
+_CLASSES, _ROW_STEPS = len(ALPHABET) + 1, 32
 _DIGITS, _LETTERS = ([ALPHABET.index(twin) + 1 for twin in twins] for twins in (TWINS, TWINS.values()))
 
 
@@ -38,7 +40,9 @@ class Subject(IntEnum):
 OUTPUTS = (_CLASSES, _CLASSES + len(Flip) + len(Subject))
 """The numbers that a recogniser may give for each step: its characters alone, or a verdict on the crop too."""
 
-_USUAL_FLIPS = np.array([0.85, 0.07, 0.03, 0.05], np.float32)
+# What is assumed with a recogniser that gives no verdict.
+_USUAL_FLIPS, _ALWAYS_WHOLE = np.array([0.85, 0.07, 0.03, 0.05], np.float32), np.array([1, 0, 0], np.float32)
+_FULL_DETAIL_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -49,41 +53,56 @@ class Look:
     """The likeliest, best first, with twins as digits."""
     letter_odds: NDArray[np.float32]
     """For each character of the plainest reading: if it is a twin, the log odds that it is the letter."""
+    span: tuple[float, float]
+    """Where the first and last characters are, in a crop that runs from -0.5 to 0.5."""
     flips: NDArray[np.float32]
     """The probability of each `Flip`."""
-    whole: float
-    """The probability that the crop is the right way round and shows all of a plate."""
-    detail: float = 1.0
-    """How much the look counts for its size. A small plate is sometimes misread with great confidence."""
+    subjects: NDArray[np.float32]
+    """The probability of each `Subject`."""
+    framed: float
+    """The probability that the crop is the right way round, and that no character is beyond the picture."""
+    outline: Outline
     cut: bool = False
     """Whether the plate touches the picture's edge. Such a look gives way to any other."""
 
     @classmethod
-    def of(cls, logits: NDArray[np.float32], detail: float = 1.0) -> "Look":
-        flips, whole = _USUAL_FLIPS, 1.0
+    def of(cls, logits: NDArray[np.float32], outline: Outline) -> "Look":
+        flips, subjects, framed = _USUAL_FLIPS, _ALWAYS_WHOLE, 1.0
         if logits.shape[1] > _CLASSES:
-            flips, subjects = map(_softmax, np.split(logits[:, _CLASSES:].mean(0), [len(Flip)]))
-            whole = float(flips[Flip.NONE] * subjects[Subject.WHOLE_PLATE])
+            verdict = logits[0, _CLASSES:]
+            flips, subjects = _softmax(verdict[: len(Flip)]), _softmax(verdict[len(Flip) :])
+            framed = float(flips[Flip.NONE])
         steps = _softmax(logits[:, :_CLASSES])
         digits, letters = steps[:, _DIGITS].sum(1), steps[:, _LETTERS].sum(1)
         steps[:, _DIGITS] += steps[:, _LETTERS]
         steps[:, _LETTERS] = 0
         starts = character_starts(steps.argmax(1))
         odds = np.log((letters[starts] + 1e-6) / (digits[starts] + 1e-6))
+        places = (starts % _ROW_STEPS + 0.5) / _ROW_STEPS - 0.5 if len(starts) else np.zeros(1)
         blank = steps[:, 0] > 0.9995
         steps = steps[np.append(True, ~(blank[1:] & blank[:-1]))]  # a run of blanks says no more than one does
         texts = {text: chance for text, chance in likeliest(steps).items() if len(text) in LENGTHS}
-        return cls(steps, texts, odds, flips, whole, detail)
+        return cls(steps, texts, odds, (float(places.min()), float(places.max())), flips, subjects, framed, outline)
 
-    @property
+    @cached_property
     def best(self) -> Guess:
         return Guess(*next(iter(self.texts.items()), ("", 0.0)))
+
+    @property
+    def whole(self) -> float:
+        """The probability that the crop shows all of a plate, the right way round."""
+        return self.framed * float(self.subjects[Subject.WHOLE_PLATE])
+
+    @property
+    def detail(self) -> float:
+        """How much the look counts for its size. A small plate is sometimes misread with great confidence."""
+        return min(self.outline.width / _FULL_DETAIL_WIDTH, 1) ** 2
 
     @property
     def confidence(self) -> float:
         return self.whole * self.best.probability
 
-    @property
+    @cached_property
     def weight(self) -> float:
         return (0.01 if self.cut else 1) * self.detail * self.whole * self.best.probability**0.5 + 1e-12
 

@@ -1,7 +1,7 @@
 """Where a plate lies in a picture and which way it reads."""
 
 import math
-from cmath import phase
+from cmath import phase, rect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,6 +43,10 @@ class Outline(NamedTuple):
         return abs(self.down)
 
     @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
+    @property
     def bounds(self) -> Box:
         w, h = abs(self.along.real) + abs(self.down.real), abs(self.along.imag) + abs(self.down.imag)
         return Box.around(self.centre.real, self.centre.imag, w, h)
@@ -50,6 +54,14 @@ class Outline(NamedTuple):
     def grown(self, along: float, down: float) -> "Outline":
         """With its sides multiplied. A negative factor flips it."""
         return Outline(self.centre, self.along * along, self.down * down)
+
+    def moved(self, along: float, down: float) -> "Outline":
+        """By shares of its sides."""
+        return self._replace(centre=self.centre + self.along * along + self.down * down)
+
+    def turned(self, degrees: float) -> "Outline":
+        turn = rect(1, math.radians(degrees))
+        return Outline(self.centre, self.along * turn, self.down * turn)
 
     def quarter_turned(self) -> "Outline":
         return Outline(self.centre, self.down, -self.along)
@@ -86,7 +98,7 @@ class Outline(NamedTuple):
 
     def tilts(self) -> list["Outline"]:
         """Steeply tilted plates of which this, taken as an upright box, could be the bounds."""
-        turns = [complex(math.cos(angle), math.sin(angle)) for angle in map(math.radians, (25, -25, 42, -42))]
+        turns = [rect(1, math.radians(degrees)) for degrees in (25, -25, 42, -42)]
         widths = [self.width / (turn.real + 0.3 * abs(turn.imag)) for turn in turns]
         return [
             Outline(self.centre, width * turn, height * turn * 1j)

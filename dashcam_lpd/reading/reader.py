@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,9 +20,11 @@ from ..vision.networks import Network
 from ..vision.preprocess import to_luma
 from .formats import Formats, issued
 from .fusion import Reading, fuse
-from .look import OUTPUTS, Flip, Look
+from .look import OUTPUTS, Look
+from .orientation import Orienter
 from .outline import Outline
-from .straighten import CROP, straighten
+from .stacking import Patch, stacked
+from .straighten import CROP, has_light_ink, straighten
 
 MIN_WIDTH = 28
 """Under this, a character is about three pixels wide."""
@@ -30,22 +32,32 @@ MIN_WIDTH = 28
 CROPS = ((1.04, 0.9), (0.97, 1.0), (1.1, 1.0), (1.0, 0.8), (1.05, 1.12))
 """Crops that differ make different mistakes, which fusion cancels."""
 
-LOOKS_KEPT = 16
-
-_FULL_DETAIL_WIDTH = 100
+_LOOKS_KEPT = 16
 _CUT = 0.3  # the most that a plate at the picture's edge can be believed whole
-_LEAST_FLIP = 0.003
-_LEAST_DOUBT = 0.002
-_TURNED, _UNLISTED = 0.2, 0.1  # the weights of another angle than the given one, and of a text in no known format
-_CLEAR = 0.5  # a look this confident needs no other angle tried
-_SQUARISH = 1.3
-_BEYOND_DOUBT = 0.98
+_UNCLEAR, _BEYOND_DOUBT = 0.5, 0.98
+_STACKED_FROM, _STACKED_WEIGHT = 4, 0.3  # frames; and their least weight, as a share of the best's
+_WORTH_STACKING = 0.03  # the first candidate's probability
+_STACK_CROPS = 3
 
 
-class _Try(NamedTuple):
+class Glimpse(NamedTuple):
+    """A look, and the pixels that it was taken of."""
+
     look: Look
-    outline: Outline
-    weight: float
+    patch: Patch
+
+
+def with_glimpse(kept: Sequence[Glimpse], look: Look, luma: Image) -> list[Glimpse]:
+    """The best glimpses of a plate, best first, now that there is one more."""
+    glimpses = [*kept, Glimpse(look, Patch.cut(luma, look.outline))]
+    return sorted(glimpses, key=lambda each: -each.look.weight)[:_LOOKS_KEPT]
+
+
+def further_crops(glimpses: Sequence[Glimpse]) -> range:
+    """Those of the best frame that should back up glimpses which are too few and leave any doubt."""
+    return (
+        range(0) if all(look.confidence > _BEYOND_DOUBT for look, _ in glimpses) else range(len(glimpses), len(CROPS))
+    )
 
 
 def legibility(luma: Image, outline: Outline) -> float:
@@ -75,66 +87,61 @@ class PlateReader:
         return self.read_track([(luma, box, corners)])
 
     def read_hit(self, picture: Image, hit: Detection) -> Reading:
-        return self.fuse(*self.look_at_each([(to_luma(picture), Outline.round(hit))]))
+        return self._read([(to_luma(picture), Outline.round(hit))])
 
     def read_track(self, looks: Iterable[Sequence[Any]]) -> Reading:
         """One plate from several frames, each given as `(picture, box)` or `(picture, box, corners)`."""
-        return self.fuse(*self.look_at_each(map(_checked, looks)))
+        return self._read(map(_checked, looks))
 
-    def look_at_each(self, sights: Iterable[tuple[Image, Outline]]) -> tuple[list[Look], int]:
-        """The best looks at these sights of one plate, and how many frames they are from."""
-        kept: list[tuple[Look, Image, Outline]] = []
+    def _read(self, sights: Iterable[tuple[Image, Outline]]) -> Reading:
+        kept: list[Glimpse] = []
         for number, (luma, outline) in enumerate(sights):
             if is_large_enough(outline) and outline.bounds.clipped(*luma.shape[::-1]).area > 0.1 * outline.bounds.area:
-                look, upright = self.look_every_way(luma, outline, number, guess_tilt=True)
-                kept = sorted([*kept, (look, luma, upright)], key=lambda each: -each[0].weight)[:LOOKS_KEPT]
-        looks = [look for look, _, _ in kept]
-        return looks + (self.further_looks(*kept[0][1:], looks) if kept else []), len(kept)
-
-    def further_looks(self, luma: Image, upright: Outline, taken: Sequence[Look]) -> list[Look]:
-        """Other crops of one frame, to back up looks that are too few and leave any doubt."""
-        if all(look.confidence > _BEYOND_DOUBT for look in taken):
-            return []
-        return [self.look(luma, upright, crop) for crop in range(len(taken), len(CROPS))]
+                thorough = len(kept) < len(CROPS) or kept[0].look.confidence < _UNCLEAR
+                kept = with_glimpse(kept, self.look_every_way(luma, outline, number, thorough=thorough), luma)
+        return self.conclude(kept)
 
     def fuse(self, looks: Sequence[Look], frames: int) -> Reading:
         return fuse(looks, frames, self.formats)
 
+    def conclude(self, glimpses: Sequence[Glimpse]) -> Reading:
+        """What the glimpses say. If that leaves doubt, few frames are cropped in more ways, and many are stacked."""
+        looks = [look for look, _ in glimpses]
+        if crops := further_crops(glimpses):
+            looks += self._looks_again(*glimpses[0], crops)
+        reading = self.fuse(looks, len(glimpses))
+        if reading.text or reading.best.probability < _WORTH_STACKING:
+            return reading
+        patches = [patch for look, patch in glimpses if look.weight > _STACKED_WEIGHT * looks[0].weight]
+        if len(patches) < _STACKED_FROM:
+            return reading
+        stack = self._looks_again(looks[0], Patch.of_stack(stacked(patches[0], patches[1:])), range(_STACK_CROPS))
+        return self.fuse(looks + stack * (len(looks) // _STACK_CROPS), len(glimpses))  # it counts as they all do
+
+    def _looks_again(self, first: Look, patch: Patch, crops: range) -> list[Look]:
+        """A patch no longer shows where in the picture the plate was, so they take that from the first."""
+        looks = (replace(self._recognised(*patch, crop), outline=first.outline) for crop in crops)
+        return [_as_cut(look) if first.cut else look for look in looks]
+
+    def look_every_way(self, luma: Image, outline: Outline, crop: int = 0, *, thorough: bool = False) -> Look:
+        return Orienter(partial(self.look, luma, crop=crop), self.formats or issued(), thorough).best_look(outline)
+
     def look(self, luma: Image, outline: Outline, crop: int = 0) -> Look:
         """At the plate as the outline has it. Each `crop` cuts it out a little differently."""
+        look = self._recognised(luma, outline, crop)
+        return _as_cut(look) if outline.is_cut(luma) else look
+
+    def _recognised(self, luma: Image, outline: Outline, crop: int) -> Look:
         pixels = straighten(luma, outline.grown(*CROPS[crop % len(CROPS)]))
-        look = Look.of(self._network(pixels[None, None])[0], min(outline.width / _FULL_DETAIL_WIDTH, 1) ** 2)
-        return replace(look, whole=look.whole * _CUT, cut=True) if outline.is_cut(luma) else look
+        look = Look.of(self._network(pixels[None, None])[0], outline)
+        if look.best.probability < _UNCLEAR and has_light_ink(pixels):  # the recogniser knows dark characters better
+            negative = Look.of(self._network(255 - pixels[None, None])[0], outline)
+            return max(look, negative, key=lambda each: each.confidence)
+        return look
 
-    def look_every_way(
-        self, luma: Image, outline: Outline, crop: int = 0, guess_tilt: bool = False
-    ) -> tuple[Look, Outline]:
-        """The most plausible look at the plate as it is, mirrored, upside down or sideways; and its outline."""
-        tries = self._each_flip(luma, outline, crop, 1)
-        if max(each.look.confidence for each in tries) < _CLEAR:
-            others = [outline.quarter_turned()] if outline.width < _SQUARISH * outline.height else []
-            others += outline.tilts() if guess_tilt and not outline.along.imag else []
-            tries += [each for other in others for each in self._each_flip(luma, other, crop, _TURNED)]
-        look, upright, weight = max(tries, key=lambda each: each.weight)
-        rivals = sum(each.weight for each in tries if each.look.best.text != look.best.text)
-        return replace(look, whole=look.whole * weight / (weight + rivals)), upright
 
-    def _each_flip(self, luma: Image, outline: Outline, crop: int, prior: float) -> list[_Try]:
-        """The plate as it is, and flipped in each way that could prove more plausible."""
-        first = self.look(luma, outline, crop)
-        tries = [_Try(first, outline, prior * first.flips[Flip.NONE] * self._plausibility(first))]
-        for flip in sorted(list(Flip)[1:], key=lambda flip: -first.flips[flip]):
-            chance = prior * float(first.flips[flip])
-            if first.flips[flip] > _LEAST_FLIP and chance / _LEAST_DOUBT > max(each.weight for each in tries):
-                look = self.look(luma, flipped := outline.grown(*flip.signs), crop)
-                tries.append(_Try(look, flipped, chance * self._plausibility(look)))
-        return tries
-
-    def _plausibility(self, look: Look) -> float:
-        """The odds that the look is the right way round. The wrong way seldom reads clearly, or in a known format."""
-        text, chance = look.best
-        listed = text and (self.formats or issued()).lists(text)
-        return 1e-9 + look.whole * (chance + 0.1) / (1 + _LEAST_DOUBT - chance) * (1 if listed else _UNLISTED)
+def _as_cut(look: Look) -> Look:
+    return replace(look, framed=look.framed * _CUT, cut=True)
 
 
 @cache

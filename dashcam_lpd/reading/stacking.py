@@ -11,6 +11,7 @@ from ..core import Image
 from .outline import Outline
 
 _MARGIN = (1.2, 1.4)
+_ALIGNED = (0.9, 0.85)  # the characters; what lies round the plate may move differently
 _ZOOM, _WIDEST = 4, 480
 _ALIGNED_WIDTH = 128  # frames are compared at no more than this; finer would only cost time
 _LEAST_LIKENESS = 0.75
@@ -31,19 +32,27 @@ class Patch(NamedTuple):
             luma[rows, columns].copy(), outline._replace(centre=outline.centre - complex(columns.start, rows.start))
         )
 
+    @classmethod
+    def of_stack(cls, picture: Image) -> "Patch":
+        height, width = picture.shape
+        return cls(picture, Outline(complex(width, height) / 2, width / _MARGIN[0], height / _MARGIN[1] * 1j))
+
 
 def stacked(reference: Patch, others: Sequence[Patch]) -> Image:
     """The mean of the reference and of those others that can be laid exactly on it, level and enlarged."""
     region = reference.outline.grown(*_MARGIN)
     size = _sized(region, min(_ZOOM * region.width, max(_WIDEST, region.width)))
-    small = _sized(region, min(2 * region.width, _ALIGNED_WIDTH))
-    target, aligned = region.cut(reference.luma, small), []
+    middle = reference.outline.grown(*_ALIGNED)
+    small = _sized(middle, min(2 * middle.width, _ALIGNED_WIDTH))
+    target, aligned = middle.cut(reference.luma, small), []
     for patch in (patch for patch in others if patch.luma.size):
-        own = patch.outline.facing_as(region).grown(*_MARGIN)
+        own = patch.outline.facing_as(region).grown(*_ALIGNED)
         with suppress(cv2.error):  # raised when the two have too little in common
             start = np.eye(2, 3, dtype=np.float32)
             likeness, warp = cv2.findTransformECC(target, own.cut(patch.luma, small), start, criteria=_CRITERIA)
-            aligned.append((likeness, _warped(own, warp, small), patch.luma))
+            aligned.append(
+                (likeness, _warped(own, warp, small).grown(*np.divide(_MARGIN, _ALIGNED).tolist()), patch.luma)
+            )
     least = max(_LEAST_LIKENESS, np.median([likeness for likeness, _, _ in aligned] or 0) - _LIKENESS_SPREAD)
     layers = [(region, reference.luma), *((own, luma) for likeness, own, luma in aligned if likeness >= least)]
     total = sum(own.cut(luma, size, cv2.INTER_CUBIC).astype(np.float32) for own, luma in layers)

@@ -4,29 +4,26 @@ from dataclasses import dataclass, field, replace
 
 from ..core import FrameResult, Guess
 from .fusion import Reading
-from .look import Look
 from .outline import Outline
-from .reader import CROPS, LOOKS_KEPT, PlateReader, is_large_enough, legibility
+from .reader import CROPS, Glimpse, PlateReader, further_crops, is_large_enough, legibility, with_glimpse
 from .stacking import Patch
 from .text import folded
 
 _LEAST_WAIT_S, _MOST_WAIT_S = 0.06, 1.0  # between looks at one plate
 _LOOKS_PER_S = 30  # at all plates together, so that a crowd cannot slow the loop down
-_SETTLED = 0.98
+_ILLEGIBLE, _SETTLED = 0.01, 0.98
 _STILL_SHOWN = 0.5  # a text that has been shown stays until it is less probable than this
 
 
 @dataclass
 class _Track:
-    looks: list[Look] = field(default_factory=list)
+    glimpses: list[Glimpse] = field(default_factory=list)
     frames: int = 0
     reading: Reading = field(default_factory=Reading)
     due_s: float = 0.0
     wait_s: float = _LEAST_WAIT_S
     sharpest: tuple[float, Patch] | None = None
     """The most legible frame since the last look."""
-    clearest: Patch | None = None
-    """The frame of the best look, the right way round."""
 
 
 class TrackReader:
@@ -57,14 +54,15 @@ class TrackReader:
         """The track's final reading. It is then forgotten."""
         track = self._tracks.pop(track_id)
         self._look(track)
-        return self._backed_reading(track)
+        return self._reader.conclude(track.glimpses)
 
     def _advance(self, track: _Track, now_s: float) -> None:
         shown, helped = track.reading, self._look(track)
         if helped:
-            reading = self._reader.fuse(track.looks, len(track.looks))
-            if reading.text and reading.text != shown.text and len(track.looks) < len(CROPS):
-                reading = self._backed_reading(track)
+            reading = self._reader.fuse([look for look, _ in track.glimpses], len(track.glimpses))
+            if reading.text and reading.text != shown.text and (crops := further_crops(track.glimpses)):
+                reading = self._reader.conclude(track.glimpses)
+                self._spent_s += len(crops) / _LOOKS_PER_S
             track.reading = _steadied(shown, reading)
         # Looks come quickly for as long as they are among the best so far, as they are while a car nears.
         settled = track.frames >= len(CROPS) and track.reading.confidence > _SETTLED
@@ -72,23 +70,14 @@ class TrackReader:
         track.due_s = now_s + track.wait_s
 
     def _look(self, track: _Track) -> bool:
-        """Whether there was a new frame to look at, and it is among the best."""
+        """Whether there was a new frame to look at, and it is legible and among the best."""
         if not track.sharpest:
             return False
         luma, outline = track.sharpest[1]
-        look, upright = self._reader.look_every_way(luma, outline, track.frames)
-        track.looks = sorted([*track.looks, look], key=lambda kept: -kept.weight)[:LOOKS_KEPT]
+        look = self._reader.look_every_way(luma, outline, track.frames)
+        track.glimpses = with_glimpse(track.glimpses, look, luma)
         track.frames, track.sharpest = track.frames + 1, None
-        if track.frames >= len(CROPS):
-            track.clearest = None
-        elif track.looks[0] is look:
-            track.clearest = Patch(luma, upright)
-        return any(kept is look for kept in track.looks)
-
-    def _backed_reading(self, track: _Track) -> Reading:
-        further = self._reader.further_looks(*track.clearest, track.looks) if track.clearest else []
-        self._spent_s += len(further) / _LOOKS_PER_S
-        return self._reader.fuse([*track.looks, *further], len(track.looks))
+        return look.best.probability > _ILLEGIBLE and any(kept is look for kept, _ in track.glimpses)
 
 
 def _steadied(shown: Reading, new: Reading) -> Reading:

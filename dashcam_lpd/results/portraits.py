@@ -111,6 +111,6 @@ class PortraitPicker:
 def _judge(sitter: _Sitter) -> None:
     """Let the rival take the best's place, unless the reader finds a part of it hidden."""
     if rival := sitter.rival:
-        look, upright = shipped_reader().look_every_way(rival.frame.luma, rival.outline)
-        rival = rival._replace(quality=rival.quality * min(1, 0.05 + 1.5 * look.whole), outline=upright)
+        look = shipped_reader().look_every_way(rival.frame.luma, rival.outline)
+        rival = rival._replace(quality=rival.quality * min(1, 0.05 + 1.5 * look.whole), outline=look.outline)
         sitter.best, sitter.rival = max(rival, sitter.best or rival, key=lambda pose: pose.quality), None
