@@ -1,8 +1,16 @@
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import box_of, by_frame, ffmpeg, rows_of
 from test_periods import OTHERS, PATTERN, SKIPPABLE, read
 
+from dashcam_lpd.batch.resume import ResumeStore
+from dashcam_lpd.batch.runner import Runner
+from dashcam_lpd.batch.tasks import Task
+from dashcam_lpd.batch.threaded import ThreadExecutor
+from dashcam_lpd.card.records import ClipRecord
 from dashcam_lpd.core.spans import Span
 
 
@@ -42,3 +50,32 @@ def test_a_skim_warns_of_sparse_key_frames_and_makes_no_video(lpd, refused):
     ffmpeg(*PATTERN, "-g", 30, "sparse.mp4")
     assert "key frames are about 3 s apart" in lpd("track", "sparse.mp4", "--skim").err
     refused("too few frames for --video", "track", "sparse.mp4", "--skim", "--video", "seen.mp4")
+
+
+def test_a_search_tells_of_matches_from_a_skim_and_ends_with_the_answer_of_a_full_run(lpd, clip):
+    Path("card").mkdir()
+    ffmpeg(*PATTERN, "-t", 1, "card/a.mp4")
+    Path("card/b.mp4").write_text("damaged")
+    ffmpeg("-i", clip, "-t", 1.1, "-c", "copy", "card/c.mp4")
+    lpd("track", "card/c.mp4", "--read", "--csv", "all.csv")
+    text = max(rows_of("all.csv"), key=lambda row: float(row["w"]))["candidates"].partition(":")[0]
+    said = lpd("report", "card", "--find", text, "--jobs", 1, status=1)
+    assert said.out == lpd("report", "all.csv", "--find", text).out != ""
+    stages = [line.partition(":")[0].partition(";")[0] for line in said.err.splitlines()[:-1]]
+    assert list(dict.fromkeys(stages)) == ["skim", "The skim is done", "full pass", "error"]
+    assert said.err.count("b.mp4") == 1
+    assert f"skim: {text}" in lpd("report", "card/c.mp4", "--find", text).err
+
+
+def test_the_first_files_are_done_first_and_once_and_taken_in_their_turn():
+    done, taken = [], []
+
+    def job(name):
+        done.append(name)
+        return ClipRecord(notes=[name])
+
+    tasks = [Task(Path(name), partial(job, name), lambda record: taken.extend(record.notes)) for name in "abc"]
+    first = {Path("c"): lambda record: taken.append(f"saw {record.notes[0]} after {done}")}
+    Runner(tasks, ThreadExecutor(), ResumeStore(None, ClipRecord), "testing").run(first)
+    assert taken == ["saw c after ['c']", "a", "b", "c"]
+    assert sorted(done) == ["a", "b", "c"]

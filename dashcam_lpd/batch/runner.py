@@ -1,7 +1,7 @@
 """The one runner of many files. Results are taken in order, whether they are new or an interrupted run's."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Generic
@@ -30,13 +30,18 @@ class Runner(Generic[Result]):
         self._present = {task.path for task in tasks if is_there(task.path)}
         self._unfinished: set[Path] = set()
         """The outputs of the jobs that were sent off and have given no result."""
+        self._early: dict[Path, Callable[[], Result]] = {}
         self._outcome = Outcome()
 
-    def run(self) -> Outcome:
-        """Side by side, in workers. A lone file has no others to be kept from, and is done here."""
+    def run(self, first: Mapping[Path, Callable[[Result], None]] | None = None) -> Outcome:
+        """Side by side, in workers. A lone file has no others to be kept from, and is done here.
+
+        The `first` files are done before the rest, and shown to their functions. They are still taken in their turn.
+        """
         if len(self._tasks) == 1 and not self._executor.is_remote:
             return self.run_here()
         with self._running() as slots:
+            self._preview(first or {})
             for task, finish in started_ahead(((task, self._start(task)) for task in self._tasks), _AHEAD * slots):
                 with self._noting_failure(task):
                     finish()
@@ -69,12 +74,21 @@ class Runner(Generic[Result]):
         if outcome.errors and not outcome.files:  # with nothing to show, an older output is better left as it is
             raise UserError("\n".join(outcome.errors))
 
+    def _preview(self, first: Mapping[Path, Callable[[Result], None]]) -> None:
+        tasks = {task.path: task for task in self._tasks}
+        stored = {path: self._store.load(self._store.entry(tasks[path]), tasks[path]) for path in first}
+        self._early = {path: self._submit(tasks[path]) for path in first if not stored[path]}
+        for path, show in first.items():
+            with suppress(FileFailed, WorkerCrashed):  # it is noted in its turn
+                show(stored[path] or self._early[path]())
+
     def _start(self, task: Task[Result]) -> Callable[[], None]:
         """Gives what finishes the task when its turn comes."""
         entry = self._store.entry(task)
         if stored := self._store.load(entry, task):
             return partial(self._resume, task, stored)
-        return partial(self._collect, task, entry, self._submit(task))
+        wait = self._early.pop(task.path) if task.path in self._early else self._submit(task)
+        return partial(self._collect, task, entry, wait)
 
     def _submit(self, task: Task[Result]) -> Callable[[], Result]:
         remove_drafts(task.outputs)

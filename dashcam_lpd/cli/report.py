@@ -41,7 +41,7 @@ def report(
     from ..reading.search import parse_query, search
 
     wanted = parse_query(find) if find is not None else None
-    sightings, outcome = gather(inputs, recipe, output, executor, guard, selection, say)
+    sightings, outcome = gather(inputs, recipe, output, executor, guard, selection, say, wanted)
     readings = [seen.reading for seen in sightings]
     summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
     if wanted:

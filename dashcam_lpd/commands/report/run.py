@@ -13,6 +13,7 @@ from ...footage.selection import Selection
 from ...loop.recipe import Recipe
 from ...results.sightings import Sighting
 from .folder import Listing, ReportFolder
+from .lookout import Lookout
 
 
 def gather(
@@ -23,6 +24,7 @@ def gather(
     guard: Guard,
     selection: Selection,
     say: Callable[[str], None],
+    query: str | None = None,
 ) -> tuple[list[Sighting], Outcome]:
     """Every vehicle, in the order of its id. With an `output` folder, the page is written there."""
     finished = FinishedRun(table) if (table := named_table(inputs, selection)) else None
@@ -34,6 +36,7 @@ def gather(
         outcome = replay(finished, recipe, listing, executor)
         outcome.notes += finished.notes
     else:
-        outcome = CardRun(clips, recipe, listing).run(executor)
+        promising = Lookout(query, say).skim(clips, recipe, executor) if query else None
+        outcome = CardRun(clips, recipe, listing).run(executor, promising)
     outcome.notes += listing.notes
     return listing.sightings, outcome
