@@ -1,4 +1,5 @@
 import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def test_conv_resumes_to_the_weights_of_an_unbroken_run(lpd, refused, toy, monke
     lpd("train", "conv", toy, "--steps", "4", "--output", "whole.npz")
 
     def stops_at_step_three(seed, random=fitting.Random):
-        if seed.endswith("cascade3/3"):
+        if seed.endswith("cascade2/3"):
             raise KeyboardInterrupt
         return random(seed)
 
@@ -84,6 +85,10 @@ def test_conv_resumes_to_the_weights_of_an_unbroken_run(lpd, refused, toy, monke
         patch.setattr(fitting, "Random", stops_at_step_three)
         assert "resumes" in lpd("train", "conv", toy, "--steps", "4", status=130).err
     refused("other data or settings", "train", "conv", toy, "--steps", "4", "--seed", "1")
+    shutil.copytree("conv.npz.checkpoint", "upgraded.npz.checkpoint")
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "VERSION", "99")
+        lpd("train", "conv", toy, "--steps", "2", "--output", "upgraded.npz")
     lpd("train", "conv", toy, "--steps", "4")
     with np.load("whole.npz") as whole, np.load("conv.npz") as resumed:
         assert all(np.array_equal(whole[name], resumed[name]) for name in ("coarse", "fine"))

@@ -21,7 +21,7 @@ _APPLIES_TO = {
     "--learner discrete": ("mct",),
     "--xml": ("haar",),
     "--fonts": ("reader",),
-    "--teacher": ("conv", "reader"),
+    "--teacher": ("reader",),
     "--batch": ("conv",),
 }
 
@@ -38,7 +38,7 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed and data give the same model.")] = 0,
     steps: Annotated[int | None, typer.Option(min=1, help="conv, reader: optimiser steps.")] = None,
     batch: Annotated[
-        int | None, typer.Option(min=2, max=4096, help="conv: views in a step.", show_default="32")
+        int | None, typer.Option(min=2, max=4096, help="conv: views in a step.", show_default="48")
     ] = None,
     window: Annotated[str | None, typer.Option(help="Cascades: the window's shape.", show_default="44x22")] = None,
     stages: Annotated[int | None, typer.Option(min=1, max=50, help="Cascades: at most this many stages.")] = None,
@@ -50,7 +50,7 @@ def train(
     fonts: Annotated[Path | None, typer.Option(help="reader: a folder of fonts to render plates in.")] = None,
     teacher: Annotated[
         Path | None,
-        typer.Option(help="conv: a ResNet to distil from. reader: a PP-OCR network to label real plates.", exists=True),
+        typer.Option(help="reader: a PP-OCR network to label real plates.", exists=True),
     ] = None,
     *,
     guard: Guard,
@@ -95,6 +95,6 @@ def train(
         if fonts:
             train_reader(images, output, steps, seed, fonts, teacher, say)
         else:
-            train_conv(images, output, steps, batch, seed, teacher)
+            train_conv(images, output, steps, batch, seed)
     plates = counted(sum(len(image.plates) for image in images), "plate")
     say(f"Trained {kind} on {plates} in {counted(len(images), 'picture')}{wrote([output, xml])}")

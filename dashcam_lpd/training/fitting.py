@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from torch import Tensor, nn
 
 from ..base.errors import Interrupted, UserError
 from ..base.progress import progress_bar
+from ..base.release import VERSION
 from ..files.writing import whole_file
 from .muon import Muon
 
@@ -79,6 +81,16 @@ def standardise(pixels: Tensor) -> Tensor:
     return centred * torch.rsqrt((centred * centred).mean((2, 3), keepdim=True) + 9)
 
 
+def _this_releases(checkpoint: Path) -> dict[str, Any] | None:
+    if not checkpoint.exists():
+        return None
+    try:
+        saved = dict(torch.load(checkpoint, map_location="cpu", weights_only=True))
+    except Exception as error:  # torch.load has no one error for a bad file
+        raise UserError(f"{checkpoint}: not a usable checkpoint; delete it to start afresh") from error
+    return saved if saved.get("release") == VERSION else None
+
+
 def fit(
     network: nn.Module,
     loss_at: Callable[[Random, int], Tensor],
@@ -100,15 +112,8 @@ def fit(
         optimisers["muon"] = Muon((p for p in network.parameters() if p.numel() >= _MUON_FROM), schedule.weight_decay)
     identity = [schedule.name, schedule.steps, schedule.seed, schedule.data]
     sampler_state, done = dict(sampler_state or {}), 0
-    if schedule.checkpoint.exists():
-        try:
-            saved = torch.load(schedule.checkpoint, map_location="cpu", weights_only=True)
-            matches = saved["identity"] == identity and all(
-                saved["sampler"][n].shape == t.shape for n, t in sampler_state.items()
-            )
-        except Exception as error:  # torch.load has no one error for a bad file
-            raise UserError(f"{schedule.checkpoint}: not a usable checkpoint; delete it to start afresh") from error
-        if not matches:
+    if saved := _this_releases(schedule.checkpoint):
+        if saved["identity"] != identity or any(saved["sampler"][n].shape != t.shape for n, t in sampler_state.items()):
             raise UserError(f"{schedule.checkpoint} is from other data or settings; delete it to start afresh")
         network.load_state_dict(saved["network"])
         for name, optimiser in optimisers.items():
@@ -136,7 +141,7 @@ def fit(
                 state = {name: optimiser.state_dict() for name, optimiser in optimisers.items()}
                 state |= {"network": network.state_dict(), "sampler": sampler_state}
                 with whole_file(schedule.checkpoint) as draft:
-                    torch.save({"identity": identity, "step": step, **state}, draft)
+                    torch.save({"release": VERSION, "identity": identity, "step": step, **state}, draft)
                 bar.console.print(f"{schedule.name}: step {step} of {schedule.steps}, loss {np.mean(losses):.4f}")
                 saved_at, losses = time.monotonic(), []
 

@@ -28,7 +28,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for weight in (weight for weight in group["params"] if weight.grad is not None):
+        for weight in group["params"]:
             velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
             velocity.lerp_(weight.grad, 1 - _MOMENTUM)
             update = _orthogonal(weight.grad.lerp(velocity, _MOMENTUM).flatten(1))

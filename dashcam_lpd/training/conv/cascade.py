@@ -7,30 +7,16 @@ from torch.nn import functional
 from ...detection.conv import ANCHOR
 from .batches import Batch
 from .networks import Coarse, Fine
-from .targets import (
-    Targets,
-    cell_centres,
-    cell_distances,
-    cell_targets,
-    cut_windows,
-    decode,
-    shape_loss,
-    sizes,
-    window_targets,
-)
-from .teacher import ZOOM, ResNetTeacher
+from .targets import Targets, cell_centres, cell_targets, cut_windows, decode, shape_loss, sizes, window_targets
 
 _PEAKS = 4  # of each tile
 _MIN_SIZE = 10
-_SOFTNESS = 2.0  # the temperature at which the teacher's doubts are passed on
 
 
 class ConvCascade(nn.Module):
-    def __init__(self, teacher: ResNetTeacher | None) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.coarse, self.fine, self.teacher = Coarse(), Fine(), teacher
-        self.teacher_is_ready = False
-        """Until it is, it learns from the labels, beside the two levels."""
+        self.coarse, self.fine = Coarse(), Fine()
 
     def forward(self, batch: Batch, noise: torch.Generator) -> tuple[Tensor, Tensor]:
         """The loss, and how far each tile's focus was wrongly taken for a plate."""
@@ -43,25 +29,11 @@ class ConvCascade(nn.Module):
         chosen = torch.cat([2 * tiles, 2 * strengths.topk(len(boxes) // 2).indices + 1])
         targets = Targets(*(part.flatten(0, 1)[chosen] for part in window_targets(batch, boxes)))
         looks = self.fine(cut_windows(batch.luma, boxes)[chosen])
-        loss, belief = _window_loss(looks, targets), boxes.new_zeros(2 * len(boxes))
-        if self.teacher and self.teacher_is_ready:
-            with torch.no_grad():
-                logits = self.teacher.eval()(cut_windows(batch.luma, boxes, ZOOM)[chosen])[:, 0]
-            belief[chosen] = logits.sigmoid()
-            soft = functional.binary_cross_entropy_with_logits(looks[:, 0] / _SOFTNESS, (logits / _SOFTNESS).sigmoid())
-            loss = loss + _SOFTNESS * soft
-        elif self.teacher:
-            loss = loss + _window_loss(self.teacher(cut_windows(batch.luma, boxes, ZOOM)[chosen]), targets)
+        loss = _window_loss(looks, targets) + _cell_loss(outputs, cell_targets(batch, centres))
 
-        # Labellers miss plates, so the coarse level is not blamed for what the teacher takes for one.
-        touched = cell_distances(centres, boxes) < boxes[:, None, :, 2:] / 2
-        excused = (touched.all(-1) & (belief > 0.5).view(len(boxes), 1, -1)).any(-1)
-        wanted = cell_targets(batch, centres)
-        loss = loss + _cell_loss(outputs, wanted._replace(is_background=wanted.is_background & ~excused))
-
-        # A "mistake" that keeps scoring near 1 is usually such a plate too, so it is not drawn more for that.
+        # A "mistake" that keeps scoring near 1 is usually a plate with no label, so it is not drawn more for that.
         scores = looks[: len(boxes), 0].detach().sigmoid()
-        return loss, (scores - belief[::2] / 2).relu() * (1 - scores**3) * targets.is_background[: len(boxes)]
+        return loss, scores * (1 - scores**3) * targets.is_background[: len(boxes)]
 
     @torch.no_grad()
     def _misplaced(self, batch: Batch, boxes: Tensor, noise: torch.Generator) -> Tensor:

@@ -15,14 +15,7 @@ def _stage(inputs: int, outputs: int, depth: int) -> nn.Sequential:
     return nn.Sequential(conv_unit(inputs, outputs, 3, 2), *(Residual(outputs) for _ in range(depth)))
 
 
-def window_head(channels: int, cells: int) -> nn.Sequential:
-    last = nn.Linear(192, FINE_OUTPUTS)
-    with torch.no_grad():
-        last.weight *= 0.1
-    return nn.Sequential(conv_unit(channels, 32, 1), nn.Flatten(), nn.Linear(32 * cells, 192), nn.ReLU(), last)
-
-
-def in_full_precision(head: nn.Sequential, features: Tensor) -> Tensor:
+def _in_full_precision(head: nn.Sequential, features: Tensor) -> Tensor:
     """16 bits are enough for all but the last layer, whose boxes they would round."""
     features = head[:-1](features)
     with torch.autocast(features.device.type, enabled=False):
@@ -47,14 +40,18 @@ class Coarse(nn.Module):
         at8 = self.at8(pixels.float())  # the batch norm that follows takes care of scale
         at16 = self.at16(at8)
         at16 = at16 + functional.interpolate(self.at32(at16), scale_factor=2.0)
-        return in_full_precision(self.head, at8 + functional.interpolate(self.down16(at16), scale_factor=2.0))
+        return _in_full_precision(self.head, at8 + functional.interpolate(self.down16(at16), scale_factor=2.0))
 
 
 class Fine(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.features = nn.Sequential(conv_unit(1, 16, 4, 2), _stage(16, 32, 2), _stage(32, 80, 3), _stage(80, 128, 2))
-        self.head = window_head(128, WINDOW[0] * WINDOW[1] // 16**2)
+        self.features = nn.Sequential(conv_unit(1, 16, 4, 2), _stage(16, 32, 1), _stage(32, 64, 2), _stage(64, 96, 2))
+        last = nn.Linear(192, FINE_OUTPUTS)
+        with torch.no_grad():
+            last.weight *= 0.1
+        cells = WINDOW[0] * WINDOW[1] // 16**2
+        self.head = nn.Sequential(conv_unit(96, 32, 1), nn.Flatten(), nn.Linear(32 * cells, 192), nn.ReLU(), last)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return in_full_precision(self.head, self.features(standardise(pixels)))
+        return _in_full_precision(self.head, self.features(standardise(pixels)))

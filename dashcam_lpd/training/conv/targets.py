@@ -43,7 +43,7 @@ def cell_centres(cells: Tensor) -> Tensor:
     return (torch.stack(torch.meshgrid(across, down, indexing="xy"), -1).flatten(0, 1) + 0.5) * STRIDE
 
 
-def cell_distances(centres: Tensor, boxes: Tensor) -> Tensor:
+def _cell_distances(centres: Tensor, boxes: Tensor) -> Tensor:
     """Tiles × cells × boxes: across and down, from a cell's edge to a box's centre."""
     return (centres[None, :, None] - boxes[:, None, :, :2]).abs() - STRIDE / 2
 
@@ -54,7 +54,7 @@ def _pick(labels: Tensor, numbers: Tensor) -> Tensor:
 
 def cell_targets(batch: Batch, centres: Tensor) -> Targets:
     """A plate's middle cells are to fire, and the rest of its cells are free to."""
-    away = cell_distances(centres, batch.visible)
+    away = _cell_distances(centres, batch.visible)
     size = sizes(batch.boxes)
     is_ours = batch.is_plate & (size >= SIZES[0] - 1) & (size <= SIZES[1] + 8)
     in_middle = (away < (batch.visible[:, None, :, 2:] / 12).clamp(min=2)).all(-1) & is_ours[:, None]
@@ -89,10 +89,10 @@ def shape_loss(predicted: Tensor, target: Tensor) -> Tensor:
     return functional.smooth_l1_loss(errors, torch.zeros_like(errors), beta=0.05, reduction="none").sum(-1)
 
 
-def cut_windows(luma: Tensor, boxes: Tensor, zoom: float = 1.0) -> Tensor:
-    """What the fine level sees at tiles × windows of boxes, at `zoom` times its resolution."""
-    width, height = (round(side * zoom) for side in WINDOW)
-    steps = sizes(boxes)[..., None] / (PLATE_IN_WINDOW * zoom)
+def cut_windows(luma: Tensor, boxes: Tensor) -> Tensor:
+    """What the fine level sees at tiles × windows of boxes."""
+    width, height = WINDOW
+    steps = sizes(boxes)[..., None] / PLATE_IN_WINDOW
     across, down = (
         (boxes[..., axis, None] + steps * (torch.arange(side, device=luma.device) + (1 - side) / 2))
         * (2 / luma.shape[3 - axis])

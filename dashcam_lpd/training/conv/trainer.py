@@ -1,9 +1,8 @@
-"""Training the convolutional cascade: both levels at once, in rounds, each on the mistakes of those before."""
+"""Training the convolutional cascade: both levels at once, and then again with the mistakes that they make."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,44 +20,29 @@ from .batches import Batch, Batches
 from .cascade import ConvCascade
 from .mining import Mistake, mine_mistakes
 from .scenes import Picture
-from .teacher import ResNetTeacher
 
-STEPS, BATCH = 36_000, 32
-
-
-class _Round(NamedTuple):
-    share: float
-    """Of the steps."""
-    mining_scale: float | None
-    """The size at which the pictures are then searched for mistakes."""
+STEPS, BATCH = 21_000, 48
+_FIRST_ROUND = 0.18  # of the steps
+_MINING_SCALE = 0.9
 
 
-_ROUNDS = (_Round(0.07, 1.0), _Round(0.23, 0.8), _Round(0.7, None))
-
-
-def train_conv(
-    images: Sequence[LabelledImage], output: Path, steps: int | None, batch: int | None, seed: int, teacher: Path | None
-) -> None:
+def train_conv(images: Sequence[LabelledImage], output: Path, steps: int | None, batch: int | None, seed: int) -> None:
     steps, batch = steps or STEPS, batch or BATCH
     torch.manual_seed(seed)
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
-    cascade = ConvCascade(ResNetTeacher(teacher) if teacher else None)
-    pictures, data = list(map_on_threads(Picture.of, images)), f"{digest(images)}/{batch}/{bool(teacher)}"
-    mistakes: list[Mistake] = []
+    cascade, pictures = ConvCascade(), list(map_on_threads(Picture.of, images))
+    data = f"{digest(images)}/{batch}"
     with checkpoint_folder(output) as folder:
-        for number, (share, scale) in enumerate(_ROUNDS, 1):
-            if cascade.teacher and scale is None:
-                cascade.teacher.requires_grad_(False)
-                cascade.teacher_is_ready = True
-            name = f"cascade{number}"
-            rate = 1.2e-3 if cascade.teacher and scale else 4e-3
-            schedule = Schedule(name, max(1, round(steps * share)), seed, folder / name, data, rate, muon=True)
+
+        def train(name: str, share: float, mistakes: Sequence[Mistake]) -> dict[str, NDArray[np.uint8]]:
+            schedule = Schedule(name, max(1, round(steps * share)), seed, folder / name, data, 4e-3, muon=True)
             _fit(cascade, Batches(pictures, mistakes, batch, f"{seed}/{name}"), schedule)
-            graphs = _graphs(cascade)
-            if scale:
-                detector = ConvDetector(Network(graphs["coarse"].tobytes()), Network(graphs["fine"].tobytes()))
-                mistakes += mine_mistakes(pictures, detector, scale)
-        save_model(output, "conv", graphs)
+            return _graphs(cascade)
+
+        first = train("cascade1", _FIRST_ROUND, [])
+        detector = ConvDetector(Network(first["coarse"].tobytes()), Network(first["fine"].tobytes()))
+        mistakes = mine_mistakes(pictures, detector, _MINING_SCALE)
+        save_model(output, "conv", train("cascade2", 1 - _FIRST_ROUND, mistakes))
 
 
 def _graphs(cascade: ConvCascade) -> dict[str, NDArray[np.uint8]]:
