@@ -19,7 +19,7 @@ SIZE = (640, 360)
 def paint(plates):
     picture = np.full(SIZE[::-1], 90, np.uint8)
     for name, box in plates.items():
-        texture = np.random.default_rng(ord(name)).integers(0, 256, (8, 12), np.uint8).repeat(6, 0).repeat(6, 1)
+        texture = np.random.default_rng(ord(name[0])).integers(0, 256, (8, 12), np.uint8).repeat(6, 0).repeat(6, 1)
         x, y = round(box.cx) - 36, round(box.cy) - 24
         area = picture[Box(x, y, 72, 48).slices(*SIZE)]
         area[:] = texture[max(0, -y) :, max(0, -x) :][: area.shape[0], : area.shape[1]]
@@ -208,6 +208,17 @@ def test_a_look_alike_traced_back_does_not_erase_where_the_first_car_was_seen():
     script = Script(lambda i: {"a": plate(100)} if i < 6 else {"a": plate(160)} if i >= 14 else {})
     results = script.play(range(30), every=1, keep_unconfirmed=True)
     assert all(any(p.box.iou(plate(100)) > 0.7 for p in results[index].plates) for index in range(6))
+
+
+def test_two_plates_that_were_in_view_together_never_share_an_id():
+    def plates_at(index):
+        return ({"a": plate(100)} if index < 12 else {}) | ({"a, a twin": plate(100, 210)} if index >= 5 else {})
+
+    def sightings(index):
+        return [Detection(plate(100), 0.99)] * (index == 1) + [Detection(plate(100, 210), 0.99)] * (index == 15)
+
+    found = ids(Script(plates_at).play(range(1, 25), every=99, ghosts=sightings))
+    assert (found[2], found[8], found[20]) == ([1], [1, 2], [2])
 
 
 def test_a_car_on_a_corner_of_a_plate_does_not_hide_it_from_an_eager_tracker():

@@ -36,10 +36,6 @@ class Careful:
         """Whether a hit is on a plate that a car has already."""
         return hit.overlap(car) >= 0.5 * min(car.area, hit.area)
 
-    def may_share_id(self, *, were_apart: bool) -> bool:
-        """Whether a new car may take over the id of a hidden one."""
-        return True
-
     def reports(self, mark: Mark) -> bool:
         return mark.state != UNCONFIRMED
 
@@ -59,10 +55,6 @@ class Eager(Careful):
     def is_held(self, hit: Box, car: Box) -> bool:
         """A car on a small part of a plate does not stand for the whole."""
         return hit.overlap(car) >= 0.5 * hit.area
-
-    def may_share_id(self, *, were_apart: bool) -> bool:
-        """One id has one box a frame, and neither place may go unreported."""
-        return not were_apart
 
     def reports(self, mark: Mark) -> bool:
         return True

@@ -186,7 +186,7 @@ class CarTracker:
     def _promote(self, frame: Frame, car: Car) -> None:
         self.candidates.remove(car)
         former = (None if self._is_sparse else self._trace_back(car)) or self._recognise(frame, car)
-        if former and not self._eagerness.may_share_id(were_apart=_were_apart(former, car)):
+        if former and _were_apart(former, car):
             former = None
         if former:
             self._end([former])
