@@ -4,6 +4,9 @@ Each folder of `released` is that release's own work, and is never rewritten. Fo
 
     dashcam-lpd track CLIP --config settings.toml --csv tracks.csv --summary summary.csv
     dashcam-lpd redact CLIP --config settings.toml --output safe.mp4 --csv boxes.csv
+    dashcam-lpd detect still.png --detector conv.npz --min-confidence 0.05 --csv found.csv
+
+Its `conv.npz` is the detector that it shipped, which is of the kind that its `train conv` made.
 """
 
 import shutil
@@ -11,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, box_of, decode, readable_ids, rows_of
+from helpers import ROOT, agreement, box_of, decode, readable_ids, rows_of
 
 from dashcam_lpd.files.tables import read_table
 from dashcam_lpd.results.schema import read_reading
@@ -61,6 +64,15 @@ def test_a_summary_is_read_whole_and_today_s_begins_with_its_columns(lpd):
     ends = [f"{end}_{part}" for end in ("first", "last") for part in ("source", "frame", "time_s", "captured_at")]
     for old, new in zip(stored, rows_of("new-summary.csv"), strict=True):
         assert [new[name] for name in ends] == [old.cells[name] for name in ends]
+
+
+def test_a_trained_detector_finds_the_same_plates(lpd):
+    lpd("detect", "still.png", "--detector", "conv.npz", "--min-confidence", "0.05", "--csv", "again.csv")
+    for old, new in zip(rows_of("found.csv"), rows_of("again.csv"), strict=True):
+        assert box_of(new) == pytest.approx(box_of(old), abs=0.11)
+        assert float(new["confidence"]) == pytest.approx(float(old["confidence"]), abs=1e-3)
+    lpd("track", CLIP, "--detector", "conv.npz", "--csv", "new.csv")
+    assert agreement(rows_of("new.csv"), rows_of("tracks.csv"), min_iou=0.85) == 1
 
 
 def test_settings_reach_every_command(lpd, still):
