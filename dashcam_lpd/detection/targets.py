@@ -27,9 +27,9 @@ class Target:
         """Preprocess the whole frame, and search it."""
         return self.detector.detect(preprocess(frame.square_luma, frame.bgr, min_confidence))
 
-    def glance(self, frame: Frame, shrink: int, min_confidence: float) -> list[Detection]:
+    def glance(self, frame: Frame, shrink: int | None, min_confidence: float) -> list[Detection]:
         """Leads to large things, if the detector can give them cheaply."""
-        return self._glancer.glance(frame.square_luma, shrink, min_confidence) if self._glancer else []
+        return self._glancer.glance(frame.square_luma, shrink, min_confidence) if self._glancer and shrink else []
 
     def confirm(self, frame: Frame, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
         return self._glancer.confirm(frame.square_luma, leads, min_confidence) if self._glancer else []

@@ -12,7 +12,7 @@ from .events import Update
 from .follower import Follower
 from .scanners import Finds
 
-_SCANS_AHEAD = 8  # frames; enough that tracking goes on through one scan
+_SCANS_AHEAD = 16  # frames; enough that scanning goes on while a new car is traced back
 
 
 class FrameLoop:

@@ -7,14 +7,15 @@ from ..core import Frame
 from ..tracking.policy import Policy
 
 _HALVED_UP_TO = 1280 * 720  # pixels; a glance at half of that costs what one at a third of 1080p does
+_GLANCES_PER_S = 15  # at the least; a real plate is in view for longer than the time between two
 
 
 class ScanSchedule(Protocol):
     def wants(self, frame: Frame) -> bool:
         """Asked in the frames' order. A frame that is wanted is then scanned."""
 
-    def shrink(self, frame: Frame) -> int:
-        """For the glance at a frame that is not. It finds plates from about 13 px times this."""
+    def shrink(self, frame: Frame) -> int | None:
+        """For the glance at a frame that is not, if it gets one. It finds plates from about 13 px times this."""
 
 
 def _interval(policy: Policy, fps: float) -> int:
@@ -31,6 +32,7 @@ class RegularScans:
 
     def __init__(self, policy: Policy, fps: float) -> None:
         self._interval = _interval(policy, fps)
+        self._glance_interval = max(1, round(fps) // _GLANCES_PER_S)
         self._last = -math.inf
 
     def wants(self, frame: Frame) -> bool:
@@ -39,7 +41,9 @@ class RegularScans:
             self._last = frame.index
         return is_due or _stands_alone(frame)
 
-    def shrink(self, frame: Frame) -> int:
+    def shrink(self, frame: Frame) -> int | None:
+        if frame.index % self._glance_interval:
+            return None
         return 2 if frame.square_luma.size <= _HALVED_UP_TO else 3
 
 

@@ -24,6 +24,7 @@ _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
 _LIGHT_BITS_A_PIXEL = 0.2
 _SPARSE_KEYS_S = 2.5
 _MAX_THREADS = 16  # as FFmpeg has it
+_DECODED_AHEAD = 8  # frames; enough that decoding goes on through one scan
 _NO_DECODER = {"codec_whitelist": "none"}
 _NO_PROBING = {"probesize": "32", "analyzeduration": "1"}
 _NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these text files as pictures
@@ -166,7 +167,7 @@ class VideoFile:
 
     def frames(self) -> Iterator[Frame]:
         """Decodes on a thread, which is stopped before the file is closed."""
-        return self._resources.enter_context(closing(run_ahead(self._frames(), 4)))
+        return self._resources.enter_context(closing(run_ahead(self._frames(), _DECODED_AHEAD)))
 
     def _frames(self) -> Generator[Frame]:
         frame, count = None, 0
