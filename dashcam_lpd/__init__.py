@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING
 from .base.release import VERSION
 
 if TYPE_CHECKING:
-    from .api import PlateTracker, detect_plates, read_plates, track_video
+    from .api import PlateTracker, detect_plates, read_plates, track_clips, track_video
     from .base.errors import UserError
     from .core import Box, Detection, Detector, FrameResult, Guess, Plate, Scene
+    from .core.places import Place
     from .core.regions import Region
     from .core.settings import Settings
     from .detection import load_detector
     from .reading.fusion import Reading
     from .reading.reader import PlateReader
+    from .results.vehicles import Vehicle
 
 # ONNX Runtime reports to its makers unless this is set before it loads. Every worker imports this package first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -26,6 +28,7 @@ __all__ = [
     "Detector",
     "FrameResult",
     "Guess",
+    "Place",
     "Plate",
     "PlateReader",
     "PlateTracker",
@@ -34,9 +37,11 @@ __all__ = [
     "Scene",
     "Settings",
     "UserError",
+    "Vehicle",
     "detect_plates",
     "load_detector",
     "read_plates",
+    "track_clips",
     "track_video",
 ]
 

@@ -2,24 +2,32 @@
 
 import math
 import warnings
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 
 from .base.errors import UserError
+from .batch.local import LocalExecutor
+from .card.destination import Destination
+from .card.run import CardRun
 from .core import Detection, Detector, FrameResult, Image, Plate
+from .core.places import Place
 from .core.settings import Settings, check_number
 from .detection import load_detector
 from .detection.targets import plate_target
-from .footage.clips import is_time_lapse
+from .footage.clips import Clip, find_clips, is_time_lapse
 from .loop.events import Update
 from .loop.follower import Follower
 from .loop.frame_loop import FrameLoop
+from .loop.recipe import Recipe
 from .loop.stills import find_plates
 from .reading.fusion import Reading
 from .reading.reader import PlateReader, shipped_reader
+from .results.exports import Export
+from .results.schema import TrackRow
+from .results.vehicles import Vehicle
 from .tracking.policy import Policy
 from .video.frames import frame_from_array
 from .video.reader import VideoFile
@@ -45,6 +53,48 @@ def track_video(
             yield from held
         for note in video.notes:
             warnings.warn(f"{path}: {note}", stacklevel=2)
+
+
+class _Gathering(Destination):
+    portraits = ()
+
+    def __init__(self, on_plate: Callable[[Place, Plate], object] | None) -> None:
+        self._on_plate = on_plate
+        self.vehicles: list[Vehicle] = []
+
+    def rows_of(self, clip: Clip) -> AbstractContextManager[Export[TrackRow]]:
+        return nullcontext(self)
+
+    def write(self, rows: Iterable[TrackRow]) -> None:
+        if self._on_plate:
+            for row in rows:
+                self._on_plate(row.place, row.plate)
+
+    def add_vehicle(self, vehicle: Vehicle) -> None:
+        self.vehicles.append(vehicle)
+
+
+def track_clips(
+    paths: str | Path | Iterable[str | Path],
+    settings: Settings | None = None,
+    *,
+    read: bool = False,
+    pattern: str | None = None,
+    detector: str | Path = "conv",
+    on_plate: Callable[[Place, Plate], object] | None = None,
+) -> list[Vehicle]:
+    """The vehicles in clips and folders, as the `track` command finds them. `on_plate` is given each of its rows.
+
+    A clip that is damaged or unreadable is reported by a warning.
+    """
+    clips = find_clips([Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)])
+    recipe = Recipe(settings or Settings(), str(detector), read=read or pattern is not None, pattern=pattern)
+    gathering = _Gathering(on_plate)
+    # Worker processes would run the caller's script again.
+    outcome = CardRun(clips, recipe, gathering).run(LocalExecutor(), here=True)
+    for message in outcome.notes + outcome.errors:
+        warnings.warn(message, stacklevel=2)
+    return sorted(gathering.vehicles, key=lambda vehicle: vehicle.track_id)
 
 
 def detect_plates(picture: Image, min_confidence: float = 0.5, *, detector: Detector | None = None) -> list[Detection]:

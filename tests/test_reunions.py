@@ -4,11 +4,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from helpers import ffmpeg, ids_of, rows_of
+from helpers import SAMPLES, ffmpeg, ids_of, rows_of
 
-from dashcam_lpd import Box, Plate, Reading
+from dashcam_lpd import Box, Place, Plate, Reading, UserError, track_clips
 from dashcam_lpd.card.reunions import Reunions
-from dashcam_lpd.core.places import Place
 from dashcam_lpd.results.schema import TrackRow
 
 HIDE = "drawbox=color=black:thickness=fill:enable='between(t,1,3.5)'"
@@ -36,6 +35,24 @@ def test_it_has_one_id_one_summary_row_and_one_set_of_crops(lpd, drive, seam_s):
     assert len(ids_of(rows_of("unread.csv"))) > len(ids_of(rows_of("out.csv"))) == len(cars)
     assert len(list(Path("crops").glob("*_plate.jpg"))) == len(cars)
     assert f"{len(cars)} plates in" in said.err
+
+
+def test_the_api_takes_a_folder_as_the_command_does(lpd):
+    Path("card").mkdir()
+    for start_s in (0, 3):  # the red car is hidden at the seam
+        ffmpeg("-ss", start_s, "-i", SAMPLES / "day.mp4", "-t", 3, "-crf", 16, f"card/2024_0501_12300{start_s}_F.MP4")
+    lpd("track", "card", "--read", "--csv", "out.csv", "--jobs", "1")
+    Path("card/broken.mp4").write_text("no video")
+    rows = []
+    with pytest.warns(UserWarning, match="broken.mp4"):
+        cars = track_clips("card", read=True, on_plate=lambda at, plate: rows.append((at.source, at.frame, plate)))
+    assert [(source, str(frame), str(plate.track_id), plate.text) for source, frame, plate in rows] == [
+        (row["source"], row["frame"], row["track_id"], row["text"]) for row in rows_of("out.csv")
+    ]
+    [red] = [car for car in cars if car.reading.text == "KT482RM"]
+    assert red.first.source != red.last.source
+    with pytest.raises(UserError, match="nowhere"):
+        track_clips([Path("nowhere")])
 
 
 def place(start_s, time_s):

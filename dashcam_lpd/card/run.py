@@ -31,8 +31,14 @@ class CardRun:
         self._has_many = len(clips) > 1
         self._journal = Journal(destination, has_texts=recipe.read, is_joined=self._has_many)
 
-    def run(self, executor: Executor, first: Mapping[Path, Callable[[ClipRecord], None]] | None = None) -> Outcome:
-        """`first` is as for the runner."""
+    def run(
+        self,
+        executor: Executor,
+        first: Mapping[Path, Callable[[ClipRecord], None]] | None = None,
+        *,
+        here: bool = False,
+    ) -> Outcome:
+        """`first` is as for the runner. `here` keeps all the work in this process."""
         tasks = [self._task(clip) for clip in self._clips]
         folder = self._destination.resume_folder if self._has_many else None
         store = ResumeStore(folder, ClipRecord, self._recipe.fingerprint)
@@ -40,7 +46,7 @@ class CardRun:
         # Pictures show the run's ids, which are known only once the clips before are done.
         has_pictures = self._window or any(task.outputs for task in tasks)
         with store.until_done(), self._destination.opened():
-            outcome = runner.run_here() if has_pictures else runner.run(first)
+            outcome = runner.run_here() if here or has_pictures else runner.run(first)
             self._journal.close()
         outcome.plates, outcome.repeated = self._journal.plates, self._journal.repeated
         return outcome
