@@ -31,6 +31,7 @@ class Needs(NamedTuple):
 
 
 _LIBRARIES = {"libgl1": "GL", "libglib2.0-0": "glib-2.0", "libsm6": "SM", "libxext6": "Xext"}
+_TO_RUN = _LIBRARIES | {"libimage-exiftool-perl": "exiftool"}
 _PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip"} | {
     name: name for name in ("ffmpeg", "xdotool", "openbox", "chromium", "strace", "openssl")
 }
@@ -46,11 +47,11 @@ _CORE = (
     "typer",
 )
 
-RUN = Needs(ROOT / "requirements/run.lock", _CORE, _LIBRARIES)
+RUN = Needs(ROOT / "requirements/run.lock", _CORE, _TO_RUN)
 TEST = Needs(
     ROOT / "requirements/test.lock",
     (*_CORE, "pytest", "pytest-xdist", "hypothesis", "playwright", "trackeval", "motrics", "distributed", "globox"),
-    _LIBRARIES | _PROGRAMS,
+    _TO_RUN | _PROGRAMS,
 )
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import av
@@ -148,3 +149,10 @@ def dask_cluster(workers, folder):
         )
         wait_for(lambda: is_listening(port))
         yield address, processes
+
+
+def write_nmea(path, start, seconds):
+    """A drive south from 33° S, 70.5° W, by 0.0001° a second and at 20 knots."""
+    sentence = "$GPRMC,{0:%H%M%S}.00,A,33{1:07.4f},S,07030.0000,W,20.0,180.0,{0:%d%m%y},,,A*00\r\n".format
+    path.write_text("".join(sentence(start + timedelta(seconds=second), second * 0.006) for second in seconds))
+    return path

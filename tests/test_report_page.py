@@ -1,5 +1,6 @@
 """The report's page, with every control pressed in a real browser."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
@@ -12,6 +13,7 @@ from dashcam_lpd import Box, Guess, Reading
 from dashcam_lpd.commands.report.entries import Entry
 from dashcam_lpd.commands.report.page import render_page
 from dashcam_lpd.core.places import Place
+from dashcam_lpd.core.routes import Position
 from dashcam_lpd.reading.search import search
 from dashcam_lpd.results.sightings import Sighting
 
@@ -189,3 +191,21 @@ def test_the_page_and_the_terminal_find_the_same_vehicles_in_the_same_order(page
     page.fill("#search", "")
     card = page.locator("article").filter(has_text=f"#{readings.index(doubtful)} ·")
     expect(card.locator("h2")).to_have_text(f"{text}?{chance:.0%} likely")
+
+
+@every_hand
+def test_the_route_is_to_scale_and_a_map_is_opened_only_when_asked(page, press, hand):
+    line = [Place("a.mp4", 0, n, position=Position(50 + n / 1000, 30, 36)) for n in range(10)]  # a kilometre north
+    sightings = [replace(sighting(n, f"AB{n}", n), best=line[n]) for n in (0, 9)]
+    Path("index.html").write_text(render_page(list(map(Entry.of, sightings)), [line]), "utf-8")
+    visit(page, "index.html")
+    south, north = sorted((float(dot.get_attribute("cy")) for dot in page.locator("circle").all()), reverse=True)
+    metres = int(page.inner_text("#scale").removesuffix(" m"))
+    assert (south - north) / page.locator("#scale").bounding_box()["width"] * metres == pytest.approx(1000, rel=0.01)
+    press(page.locator(".pictures").last if hand == "keyboard" else page.locator(f"circle[cy='{north:g}']"))
+    expect(page.locator("#position")).to_have_text("50.00900, 30.00000 · the camera at 36 km/h")
+    page.evaluate("addEventListener('click', (event) => { window.asked = event.target.href; event.preventDefault(); })")
+    for link, latitude in ("#map", "50.009"), ("#route-map", "50"):
+        press(page.locator(link))
+        assert page.evaluate("asked").startswith(f"https://www.openstreetmap.org/?mlat={latitude}&mlon=30#")
+        page.keyboard.press("Escape")

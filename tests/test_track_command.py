@@ -25,6 +25,7 @@ from helpers import (
 )
 
 COLUMNS = "source,frame,time_s,track_id,x,y,w,h,confidence,state,camera,captured_at,captured_at_from,angle"
+COLUMNS += ",latitude,longitude,speed_kmh"
 
 
 def test_the_csv_has_a_row_for_each_plate_in_each_frame(lpd, clip):

@@ -27,5 +27,8 @@ class Destination:
         """Where its annotated copy goes."""
         return None
 
+    def add_clip(self, clip: Clip) -> None:
+        """Each that could be read, with its route."""
+
     def add_vehicle(self, vehicle: Vehicle) -> None:
         """Each comes once, when it is complete."""

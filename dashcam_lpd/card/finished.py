@@ -66,9 +66,12 @@ class FinishedRun:
         self.has_text |= "text" in row.cells
 
     def _link(self, path: Path) -> None:
-        by_id, keys = defaultdict(list), {id(stretch): key for key, stretch in self._stretches.items()}
+        by_id, recorded = defaultdict(list), {}
+        keys = {id(stretch): key for key, stretch in self._stretches.items()}
         for (name, track_id, _), stretch in self._stretches.items():
-            by_id[track_id].append(Leg.of(stretch, self._found[name]))
+            by_id[track_id].append(leg := Leg.of(stretch, self._found[name]))
+            recorded[name] = leg.clip
+        self._found |= recorded
         last_id = max(by_id)
         for track_id, legs in sorted(by_id.items()):
             self._legs[track_id], *others = linked(legs)
@@ -104,7 +107,7 @@ class FinishedRun:
             yield self._found[name], rows[name]
 
     def clips_of(self, track_id: int) -> list[Clip]:
-        return list(dict.fromkeys(leg.clip for leg in self._legs[track_id]))
+        return list({leg.clip.path: leg.clip for leg in self._legs[track_id]}.values())
 
     def vehicles(self, ids: Collection[int] | None = None) -> Vehicles:
         """What the rows alone say, with no pictures."""

@@ -44,6 +44,7 @@ class Journal:
                 for frame_rows in rows:
                     self._write(export, frame_rows)
         self.repeated += self._splicer.repeated
+        self._destination.add_clip(clip)
         self._vehicles.take_best(clip, record, {own: ids.get(run, run) for own, run in self._splicer.ids.items()})
         self.close(keep=self._reunions.awaited(self._splicer.open_ids, self._reached if started_at else None))
 

@@ -14,8 +14,10 @@ from ..batch.resume import ResumeStore
 from ..batch.runner import Runner
 from ..batch.tasks import Task
 from ..core import FrameResult, Mark
+from ..core.spans import Span
 from ..files.paths import is_there
 from ..footage.clips import Clip
+from ..footage.gps.locator import Locator
 from ..loop.chronicle import Chronicle
 from ..loop.events import Update
 from ..loop.recipe import Recipe
@@ -56,7 +58,7 @@ def replay(
     run: FinishedRun, recipe: Recipe, destination: Destination, executor: Executor, ids: Collection[int] | None = None
 ) -> Outcome:
     """For these vehicles, or all. One whose clips have gone, or are not its own, is handed over with no portrait."""
-    vehicles = run.vehicles(ids)
+    vehicles, locator = run.vehicles(ids), Locator(run.clips)
     clips_left = Counter({i: len(run.clips_of(i)) for i in (run.texts if ids is None else ids)})
 
     def hand_over(complete: list[Vehicle]) -> None:
@@ -67,6 +69,7 @@ def replay(
 
     def take(clip: Clip, record: ClipRecord) -> None:
         _check_texts(run, clip, record)
+        destination.add_clip(clip := locator.located(clip))
         vehicles.take_best(clip, record, {track_id: track_id for track_id in record.portraits})
         clips_left.subtract(record.portraits.keys())
         hand_over([vehicles.pop(track_id) for track_id in record.portraits if not clips_left[track_id]])
@@ -74,7 +77,8 @@ def replay(
     tasks, gone, kinds = [], [], destination.portraits or ()
     for clip, rows in run.rows(ids):
         if is_there(clip.path):
-            job = ClipReplay(clip.path.absolute(), recipe, portraits=kinds, rows=rows)
+            span = Span(max(min(row.time_s for row in rows) - 1, 0))  # with room for a time that was rounded
+            job = ClipReplay(clip.path.absolute(), recipe, portraits=kinds, span=span, rows=rows)
             tasks.append(Task(clip.path, job, partial(take, clip)))
         else:
             gone.append(clip.path)
@@ -82,6 +86,7 @@ def replay(
     with store.until_done(), destination.opened():
         outcome = Runner(tasks, executor, store, "reading").run() if tasks else Outcome()
         hand_over(vehicles.close())
+    outcome.notes += locator.notes
     if gone:
         others = f", nor are {len(gone) - 1:,} more" if gone[1:] else ""
         outcome.notes.append(f"{gone[0]} is no longer there{others}; its vehicles are listed from the table")

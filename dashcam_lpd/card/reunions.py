@@ -1,6 +1,5 @@
 """A car that is hidden and seen again, with the same sure text, keeps its id."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 
 from ..core.places import Place
@@ -34,7 +33,7 @@ class Reunions:
             if (
                 track_id not in self._ids
                 and before
-                and 0 < gap_s(self._last_seen[before], firsts[track_id]) <= HIDDEN_S
+                and 0 < self._last_seen[before].seconds_to(firsts[track_id]) <= HIDDEN_S
             ):
                 self._ids[track_id], self.count = before, self.count + 1
             vehicle = self._ids.setdefault(track_id, track_id)
@@ -49,15 +48,7 @@ class Reunions:
         self._by_text = {
             text: vehicle
             for text, vehicle in self._by_text.items()
-            if end and end.captured_at and gap_s(self._last_seen[vehicle], end) <= HIDDEN_S
+            if end and end.captured_at and self._last_seen[vehicle].seconds_to(end) <= HIDDEN_S
         }
         self._last_seen = {vehicle: self._last_seen[vehicle] for vehicle in self._by_text.values()}
         return {*self._ids.values(), *self._last_seen}
-
-
-def gap_s(before: Place, after: Place) -> float:
-    if before.source == after.source:
-        return after.time_s - before.time_s
-    if before.captured_at and after.captured_at:
-        return (after.captured_at - before.captured_at).total_seconds()
-    return math.inf

@@ -14,6 +14,7 @@ from ..batch.runner import Runner
 from ..batch.tasks import Task
 from ..core import FrameResult, Sink
 from ..footage.clips import Clip
+from ..footage.gps.locator import Locator
 from ..loop.recipe import Recipe
 from ..results.overlay import AnnotatedVideo
 from ..video.writer import write_copy
@@ -29,6 +30,7 @@ class CardRun:
     ) -> None:
         self._clips, self._recipe, self._destination, self._window = clips, recipe, destination, window
         self._has_many = len(clips) > 1
+        self._locator = Locator(clips)
         self._journal = Journal(destination, has_texts=recipe.read, is_joined=self._has_many)
 
     def run(
@@ -49,6 +51,7 @@ class CardRun:
             outcome = runner.run_here() if here or has_pictures else runner.run(first)
             self._journal.close()
         outcome.plates, outcome.repeated = self._journal.plates, self._journal.repeated
+        outcome.notes += self._locator.notes
         return outcome
 
     def _task(self, clip: Clip) -> Task[ClipRecord]:
@@ -59,7 +62,7 @@ class CardRun:
         )
 
     def _take(self, clip: Clip, record: ClipRecord) -> None:
-        self._journal.write(clip, record.moments, record)
+        self._journal.write(self._locator.located(clip), record.moments, record)
 
     def _stream(self, clip: Clip, job: ClipAnalysis) -> ClipRecord:
         """Rows and pictures go out as the clip is tracked."""
@@ -82,5 +85,5 @@ class CardRun:
             if path := self._destination.video_of(clip):
                 sinks.append(AnnotatedVideo(stack.enter_context(write_copy(path, video))))
             tracked = stack.enter_context(closing(job.track(video, record)))
-            self._journal.write(clip, moments(tracked), record, show)
+            self._journal.write(self._locator.located(clip), moments(tracked), record, show)
         return record

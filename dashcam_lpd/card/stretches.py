@@ -12,7 +12,8 @@ from ..files.tables import TableRow
 from ..footage.clips import Clip
 from ..reading.text import folded
 from ..results.corrections import TrackText
-from .reunions import HIDDEN_S, gap_s
+from ..results.schema import read_position
+from .reunions import HIDDEN_S
 
 STRETCH_S = 2
 _LOST_S = 3.5  # a plate keeps its id for 2 s unseen, and the clock in a name can be over a second out
@@ -48,7 +49,7 @@ class Stretch:
 
 
 class Leg(NamedTuple):
-    """A stretch whose clip is known."""
+    """A stretch with its clip, whose camera and start are those of the rows."""
 
     stretch: Stretch
     clip: Clip
@@ -59,11 +60,15 @@ class Leg(NamedTuple):
     def of(cls, stretch: Stretch, clip: Clip) -> "Leg":
         # A live log's clock starts anew with each run, so is taken for each stretch.
         recorded = _as_recorded(clip, stretch.first.row)
-        return cls(stretch, clip, *(recorded.place(end.frame, end.time_s) for end in (stretch.first, stretch.last)))
+        first, last = (
+            replace(recorded.place(end.frame, end.time_s), position=read_position(end.row))
+            for end in (stretch.first, stretch.last)
+        )
+        return cls(stretch, recorded, first, last)
 
     def follows(self, before: "Leg") -> bool:
         """Whether one run could have given them the same id."""
-        gap, is_same_clip = gap_s(before.last, self.first), self.clip is before.clip
+        gap, is_same_clip = before.last.seconds_to(self.first), self.first.source == before.last.source
         if self.first.camera != before.last.camera or not -_CLOCK_SLACK_S <= gap <= HIDDEN_S + _CLOCK_SLACK_S:
             return False
         old, new = before.stretch.last.box, self.stretch.first.box

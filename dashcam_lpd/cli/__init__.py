@@ -33,7 +33,7 @@ _COMMANDS: list[Callable[..., None]] = [
 ]
 
 
-_OUTPUTS = ("csv", "video", "summary", "crops", "output", "sheet", "xml")
+_OUTPUTS = ("csv", "video", "summary", "crops", "route", "output", "sheet", "xml")
 """Any other path that a command is given is an input."""
 
 

@@ -38,6 +38,7 @@ def track(
     video: Annotated[Path | None, typer.Option(help="An annotated copy; a folder for several clips.")] = None,
     summary: Annotated[Path | None, typer.Option(help="A CSV with one row for each plate.")] = None,
     crops: Annotated[Path | None, typer.Option(help="A folder for each plate's best crop and its vehicle.")] = None,
+    route: Annotated[Path | None, typer.Option(help="The route and where each plate was: a .geojson or .gpx.")] = None,
     show: Annotated[bool, typer.Option(help="Play the clips in a window.")] = False,
     skim: Annotated[
         bool, typer.Option(help="Look only at a key frame a second, for plates large enough to read.")
@@ -56,7 +57,7 @@ def track(
         raise UserError("--video and --show run on this machine, so cannot be used with --scheduler")
     if skim and video:
         raise UserError("--skim decodes too few frames for --video; run without it, with --from and --to")
-    clips, named = selection.clips(inputs, say), TrackOutputs(csv, format, video, summary, crops)
+    clips, named = selection.clips(inputs, say), TrackOutputs(csv, format, video, summary, crops, route)
     clips = [clip.skimmed() if skim else clip for clip in clips]
     if not (named.paths or show):
         named = replace(named, tracks=default_tracks(inputs, clips, format))
@@ -68,6 +69,7 @@ def track(
 
             window = stack.enter_context(Viewer(inputs[0].name, "leave out --show", say))
         outcome = CardRun(clips, recipe, files, window).run(executor)
+    outcome.notes += files.notes
     frames = counted(outcome.frames, "key frame" if skim else "frame")
     found = f"{counted(outcome.plates, 'plate')} in {frames} of {counted(outcome.files, 'clip')}"
     conclude(outcome, f"{found}{_SKIMMED if skim else f' at {outcome.fps:.0f} fps'}{wrote(named.paths)}")

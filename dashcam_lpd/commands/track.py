@@ -13,7 +13,9 @@ from ..files.writing import growing_file, whole_file
 from ..footage.clips import Clip
 from ..footage.output_names import claim_for_each, default_output
 from ..results.exports import PER_CLIP_SUFFIXES, CsvExport, Export, NoExport, clip_export, table_export
+from ..results.maps import Journey, check_map_name, write_map
 from ..results.schema import SUMMARY, TRACKS, TrackRow
+from ..results.sightings import Sighting
 from ..results.vehicles import Vehicle
 from ..video.writer import FORMATS
 
@@ -29,14 +31,17 @@ class TrackOutputs:
     video: Path | None = None
     summary: Path | None = None
     crops: Path | None = None
+    route: Path | None = None
 
     def __post_init__(self) -> None:
         if self.video == STDOUT or self.tracks == self.summary == STDOUT:
             raise UserError("standard output can take one table, and no video")
+        if self.route:
+            check_map_name(self.route)
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.tracks, self.video, self.summary, self.crops) if path]
+        return [path for path in (self.tracks, self.video, self.summary, self.crops, self.route) if path]
 
 
 def default_tracks(inputs: Sequence[Path], clips: Sequence[Clip], format: str) -> Path:
@@ -51,14 +56,15 @@ class TrackFiles(Destination):
         self._clips, self._named, self._guard, self._has_texts = clips, named, guard, has_texts
         guard.protect(clip.path for clip in clips)
         self._clip_tables = self._claim_clip_tables()
-        guard.claim_files(None if self._clip_tables else named.tracks, named.summary)
+        guard.claim_files(None if self._clip_tables else named.tracks, named.summary, named.route)
         self._videos = self._claim_for_each(named.video, ".mp4", FORMATS) if named.video else {}
         self._crops = guard.claim_folder(named.crops) if named.crops else None
         self._tracks: Export[TrackRow] = NoExport()
         self._summary: Export[Vehicle] = NoExport()
-        if named.crops or named.summary:
+        self._journey, self._sightings = Journey(), list[Sighting]()
+        if named.crops or named.summary or named.route:
             self.portraits = _CROP_KINDS if named.crops else ()
-        for path in (named.tracks, named.summary, named.video, named.crops):
+        for path in (named.tracks, named.summary, named.video, named.crops, named.route):
             if path and (path.is_dir() or not is_device(path)):
                 self.resume_folder = path / ".resume" if path.is_dir() else path.with_name(f"{path.name}.resume")
                 break
@@ -89,8 +95,15 @@ class TrackFiles(Destination):
                 file = stack.enter_context(growing_file(named.summary))
                 self._summary = CsvExport(file, SUMMARY.given(read=self._has_texts, crops=bool(named.crops)))
             yield
+        if named.route:
+            write_map(named.route, self._journey, self._sightings)
         if self._crops:
             self._crops.remove_stale("*.jpg")
+
+    @property
+    def notes(self) -> list[str]:
+        is_empty = self._named.route and not self._journey.lines
+        return [f"{self._named.route} is empty, as no clip has a position"] if is_empty else []
 
     def rows_of(self, clip: Clip) -> AbstractContextManager[Export[TrackRow]]:
         return (
@@ -100,7 +113,13 @@ class TrackFiles(Destination):
     def video_of(self, clip: Clip) -> Path | None:
         return self._videos.get(clip)
 
+    def add_clip(self, clip: Clip) -> None:
+        if self._named.route:
+            self._journey.add(clip.fixes())
+
     def add_vehicle(self, vehicle: Vehicle) -> None:
+        if self._named.route:
+            self._sightings.append(Sighting.of(vehicle))
         if self._crops and vehicle.portrait:
             for kind, jpeg in vehicle.portrait.pictures.items():
                 path = self._crops.claim(f"{vehicle.track_id:06}_{kind}.jpg")

@@ -4,12 +4,13 @@ import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 
 from ..core.places import Place
+from ..core.routes import Route
 from ..core.spans import WHOLE, Span
 from ..video.reader import Header, VideoFile, read_header
 from .clock import Start, start_among_named, starts_in_series
@@ -31,6 +32,8 @@ class Clip:
     started_at_from: str = ""
     """The value of the `captured_at_from` column."""
     span: Span = WHOLE
+    route: Route | None = field(default=None, compare=False)
+    """Given by a `Locator`, when the clip's turn comes."""
 
     @property
     def path(self) -> Path:
@@ -41,10 +44,16 @@ class Clip:
 
     def place(self, frame: int, time_s: float) -> Place:
         """In a time-lapse, only the first frame's time of day is known."""
+        position = self.route.at(time_s) if self.route else None
         if not self.started_at or (self.time_lapse and time_s):
-            return Place(str(self.path), frame, time_s, self.camera)
+            return Place(str(self.path), frame, time_s, self.camera, position=position)
         captured_at = self.started_at + timedelta(seconds=time_s)
-        return Place(str(self.path), frame, time_s, self.camera, captured_at, self.started_at_from)
+        return Place(str(self.path), frame, time_s, self.camera, captured_at, self.started_at_from, position)
+
+    def fixes(self) -> list[Place]:
+        """Those in its span, as places that have no frame."""
+        times = (fix.time_s for fix in (self.route.fixes if self.route else ()))
+        return [self.place(0, time_s) for time_s in times if self.span.start_s - 1 <= time_s <= self.span.end_s + 1]
 
 
 def as_clips(sources: Sequence[Source]) -> list[Clip]:
@@ -73,6 +82,11 @@ def is_time_lapse(video: VideoFile) -> bool:
     return (
         video.is_tagged_time_lapse or parse_name(video.path.stem).time_lapse or _folders(video.path.parent).time_lapse
     )
+
+
+def card_of(path: Path) -> tuple[str, ...]:
+    """Equal for the clips of one card, whichever of its folders they are in."""
+    return _folders(path.parent).card
 
 
 def _folders(folder: Path) -> Folders:

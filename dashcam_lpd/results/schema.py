@@ -4,13 +4,14 @@ To add a column, add its line here. It goes last, as users' programs may take th
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 
 from ..core import Box, Corners, Detection, Guess, Mark, Plate
 from ..core.geometry import tilt_degrees
 from ..core.places import Place
+from ..core.routes import Position
 from ..files.tables import TableRow
 from ..reading.fusion import Reading
 from ..reading.text import bare
@@ -82,7 +83,12 @@ _FRAME = Table[Place](
 _CAMERA = Table[Place](Column("camera", lambda place: place.camera or None))
 _CLOCK = Table[Place](Column("captured_at", lambda place: _clock(place.captured_at)))
 _CLOCK_ORIGIN = Table[Place](Column("captured_at_from", lambda place: place.captured_at_from or None))
-_MOMENT = Table[Place](*_FRAME, *_CLOCK)
+MOMENT = Table[Place](*_FRAME, *_CLOCK)
+POSITION = Table[Position](
+    Column("latitude", lambda position: round(position.latitude, 6)),
+    Column("longitude", lambda position: round(position.longitude, 6)),
+    Column("speed_kmh", lambda position: position.speed_kmh and round(position.speed_kmh, 1)),
+)
 _TEXT = Table[Reading](
     Column("text", lambda reading: reading.text or None, "read"),
     Column("text_confidence", lambda reading: round(reading.confidence, 3) if reading.text else None, "read"),
@@ -101,6 +107,7 @@ TRACKS = Table[TrackRow](
     *columns_of(lambda row: row.place, _CLOCK_ORIGIN),
     *columns_of(lambda row: Reading.on(row.plate), _CANDIDATES),
     *columns_of(lambda row: row.plate.corners, _TILT),
+    *columns_of(lambda row: row.place.position, POSITION),
 )
 """Of `track` and `live`."""
 
@@ -109,9 +116,9 @@ SUMMARY = Table[Vehicle](
     *columns_of(lambda vehicle: vehicle.first, _CAMERA),
     Column("duration_s", lambda vehicle: round(vehicle.duration_s, 3)),
     Column("frames", lambda vehicle: vehicle.frames),
-    *columns_of(lambda vehicle: vehicle.first, _MOMENT, "first_"),
-    *columns_of(lambda vehicle: vehicle.last, _MOMENT, "last_"),
-    *columns_of(lambda vehicle: vehicle.best, _MOMENT, "best_"),
+    *columns_of(lambda vehicle: vehicle.first, MOMENT, "first_"),
+    *columns_of(lambda vehicle: vehicle.last, MOMENT, "last_"),
+    *columns_of(lambda vehicle: vehicle.best, MOMENT, "best_"),
     *columns_of(lambda vehicle: vehicle.portrait.box if vehicle.portrait else None, BOX),
     *columns_of(lambda vehicle: vehicle.reading, _TEXT),
     Column("plate_crop", lambda vehicle: vehicle.crops["plate"], "crops"),
@@ -121,6 +128,7 @@ SUMMARY = Table[Vehicle](
     *columns_of(lambda vehicle: vehicle.best, _CLOCK_ORIGIN, "best_"),
     *columns_of(lambda vehicle: vehicle.reading, _CANDIDATES),
     Column("stacked_crop", lambda vehicle: vehicle.crops["stacked"], "crops"),
+    *columns_of(lambda vehicle: vehicle.best.position if vehicle.best else None, POSITION),
 )
 """Of `track --summary`."""
 
@@ -164,6 +172,16 @@ def read_plate(row: TableRow) -> Plate:
     """Without its text, which is the whole track's."""
     is_tracked = row.text("state").lower() == "tracked"
     return Plate(row.whole("track_id"), row.box(), row.number("confidence", 1), "tracked" if is_tracked else "detected")
+
+
+def read_position(row: TableRow) -> Position | None:
+    """Degrees and speeds have no thousands, so a comma in them marks the decimals."""
+    if not (row.text("latitude") and row.text("longitude")):
+        return None
+    plain = replace(row, cells={name: row.text(name).replace(",", ".") for name in POSITION.names})
+    speed_kmh = plain.number("speed_kmh") if plain.text("speed_kmh") else None
+    position = Position(plain.number("latitude"), plain.number("longitude"), speed_kmh)
+    return position if position.is_real else None
 
 
 def read_reading(row: TableRow) -> Reading:

@@ -53,6 +53,11 @@ class Sighting:
         return cls(vehicle.track_id, vehicle.reading, *span, vehicle.best, box, vehicle.is_corrected)
 
     @property
+    def place(self) -> Place:
+        """Where it is put on a map."""
+        return self.best if self.best and self.best.position else self.first
+
+    @property
     def key(self) -> str:
         """Tells it from another run's vehicle of the same id."""
         ends = [(Path(place.source).name, place.frame) for place in (self.first, self.last)]

@@ -10,7 +10,9 @@ from msgspec import Meta, Struct
 
 from ...core import Box, Guess
 from ...core.places import Place
+from ...core.routes import Position
 from ...files.paths import is_there, real_path
+from ...results.schema import POSITION
 from ...results.sightings import Sighting, time_note
 
 
@@ -20,12 +22,14 @@ class Spot(Struct, rename="camel"):
     clock: float | None
     """The camera's clock has no zone. The page treats it as UTC throughout, so it is never shifted."""
     time_note: str
+    position: Position | None
 
     @classmethod
     def of(cls, place: Place) -> "Spot":
         clock = place.captured_at.replace(tzinfo=UTC).timestamp() if place.captured_at else None
         name = Path(place.source).name.encode(errors="replace").decode()
-        return cls(name, round(place.time_s, 2), clock and round(clock, 2), time_note(place))
+        position = place.position and Position(*POSITION.cells(place.position).values())  # type: ignore[arg-type]
+        return cls(name, round(place.time_s, 2), clock and round(clock, 2), time_note(place), position)
 
 
 class Entry(Struct, rename="camel"):

@@ -12,6 +12,7 @@ from ...files.folders import OutputFolder
 from ...files.paths import is_there
 from ...files.writing import whole_file
 from ...footage.clips import Clip
+from ...results.maps import Journey, write_map
 from ...results.sightings import Sighting
 from ...results.vehicles import Vehicle
 from .entries import Entry, clip_address
@@ -41,6 +42,7 @@ class ReportFolder(Listing):
         self._folder, self._page = folder, folder.claim("index.html")
         self.resume_folder = folder.path / ".resume"
         self._entries: list[Entry] = []
+        self._journey = Journey()
         self._earlier = {entry.key: entry for entry in read_entries(self._page)}
         self._names = {clip.path.name for clip in clips}
         self._address = cache(partial(clip_address, folder=folder.path))
@@ -52,9 +54,16 @@ class ReportFolder(Listing):
         yield
         entries = sorted(self._entries, key=lambda entry: entry.id) + self._left_behind()
         with whole_file(self._page) as draft:
-            draft.write_text(render_page(entries), encoding="utf-8")
+            draft.write_text(render_page(entries, self._journey.lines), encoding="utf-8")
+        if self._journey.lines or any(seen.place.position for seen in self._sightings):
+            for name in ("route.geojson", "route.gpx"):
+                write_map(self._folder.claim(name), self._journey, self.sightings)
+        self._folder.remove_stale("route.*")
         if all(entry.best for entry in entries):  # or one of them may be the only picture of a listed vehicle
             self._folder.remove_stale("pictures/*.jpg")
+
+    def add_clip(self, clip: Clip) -> None:
+        self._journey.add(clip.fixes())
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
         super().add_vehicle(vehicle)

@@ -13,6 +13,7 @@ class MomentView {
     byId("title").textContent = seen.text || `#${seen.id}`;
     byId("when").textContent = listed(spot.clock === null ? "No date" : onClock(spot.clock), seen.camera && `${seen.camera} camera`, spot.timeNote);
     byId("where").textContent = `${spot.clip} at ${inClip(spot.time)}.`;
+    this.writePlace(placeOf(seen));
     byId("views").hidden = !seen.best;
     if (seen.best) {
       const [left, top, width, height] = seen.box.map((share) => `${share * 100}%`);
@@ -23,6 +24,14 @@ class MomentView {
     byId("original").hidden = !seen.address;
     byId("original").href = `${seen.address}#t=${spot.time}`;
     byId("moment").showModal();
+  }
+
+  writePlace(place) {
+    byId("place").hidden = !place;
+    if (!place) return;
+    const [latitude, longitude, speed] = place;
+    byId("position").textContent = listed(`${latitude.toFixed(5)}, ${longitude.toFixed(5)}`, speed !== null && `the camera at ${Math.round(speed)} km/h`);
+    byId("map").href = mapAddress(place);
   }
 
   /** The page knows only the name of a clip that is kept elsewhere, so the user shows it the file. */

@@ -1,21 +1,22 @@
 // What the user has chosen is held in one object. The controls and the list are both drawn from it.
-const { rules, sightings } = JSON.parse(byId("data").textContent);
+const { rules, sightings, route } = JSON.parse(byId("data").textContent);
 const UNDATED = "undated";
 const FIELDS = ["search", "camera", "colour", "reading"];
 const chosen = { search: "", camera: "", colour: "", reading: "", periods: [], ...history.state };
 
 const momentView = new MomentView();
 const cards = new Cards((seen) => momentView.show(seen));
+const routeView = new RouteView(route, (seen) => momentView.show(seen));
 const timeline = new Timeline(sightings, (period) => choosePeriods([...chosen.periods.filter((own) => `${own}` !== `${period}` && own !== UNDATED), period]));
 const search = searcher(sightings.sort(inOrder), rules);
-let found = [];
+let [found, shown] = [[], []];
 
 function fitsFields(seen) {
   const own = { camera: seen.camera, colour: seen.colour, reading: seen.text ? "read" : "unread" };
   return Object.entries(own).every(([field, value]) => !chosen[field] || chosen[field] === value);
 }
 
-function drawPeriod() {
+function drawOverview() {
   const period = chosen.periods.at(-1);
   const undated = found.filter((seen) => seen.at === null).length;
   timeline.draw(found, period === UNDATED ? undefined : period);
@@ -26,6 +27,7 @@ function drawPeriod() {
   byId("clear").hidden = !period;
   byId("undated").hidden = !undated || period === UNDATED;
   byId("undated").textContent = `${counted(undated, "sighting")} with no date`;
+  routeView.draw(shown, shown.length < sightings.length);
 }
 
 function draw() {
@@ -34,8 +36,8 @@ function draw() {
   const matchOf = new Map(matches?.map((match) => [sightings[match.number], match]));
   const period = chosen.periods.at(-1);
   found = (matches ? [...matchOf.keys()] : sightings).filter(fitsFields);
-  const shown = found.filter((seen) => !period || (period === UNDATED ? seen.at === null : isDuring(seen, period)));
-  drawPeriod();
+  shown = found.filter((seen) => !period || (period === UNDATED ? seen.at === null : isDuring(seen, period)));
+  drawOverview();
   byId("count").textContent = `${counted(cards.show(shown, matchOf), "vehicle")}, ${counted(shown.length, "sighting")}`;
   const unread = sightings.filter((seen) => !seen.candidates.length).length;
   byId("unread").textContent = `No sure match. ${counted(unread, "plate")} could not be read at all.`;
@@ -73,7 +75,7 @@ byId("list-unread").onclick = () => {
 let drawnWidth = innerWidth;
 new ResizeObserver(() => {
   document.documentElement.style.scrollPaddingTop = `${document.querySelector("header").offsetHeight + 8}px`;
-  if (drawnWidth !== innerWidth) drawPeriod();
+  if (drawnWidth !== innerWidth) drawOverview();
   drawnWidth = innerWidth;
 }).observe(document.querySelector("header"));
 draw();

@@ -10,10 +10,13 @@ from string import Template
 
 import msgspec
 
+from ...core.places import Place
+from ...core.routes import Position
 from ...reading.search import RULES
 from .entries import Entry
 
-_SCRIPTS = ("search", "words", "timeline", "cards", "moment", "page")
+_SCRIPTS = ("search", "words", "timeline", "route", "cards", "moment", "page")
+_ROUTE_STEP_M = 15
 _DATA = re.compile(rb'<script id="data" type="application/json">([^<]*)')
 
 
@@ -25,8 +28,16 @@ def _part(name: str) -> str:
     return (resources.files(__package__) / name).read_text("utf-8")
 
 
-def render_page(entries: Sequence[Entry]) -> str:
-    data = msgspec.json.encode({"rules": RULES, "sightings": entries}).decode()
+def _thinned(line: Sequence[Place]) -> list[tuple[float, float]]:
+    kept: list[Position] = []
+    for place in line:
+        if place.position and (not kept or place is line[-1] or kept[-1].metres_to(place.position) > _ROUTE_STEP_M):
+            kept.append(place.position)
+    return [(round(position.latitude, 5), round(position.longitude, 5)) for position in kept]
+
+
+def render_page(entries: Sequence[Entry], lines: Sequence[Sequence[Place]] = ()) -> str:
+    data = msgspec.json.encode({"rules": RULES, "sightings": entries, "route": list(map(_thinned, lines))}).decode()
     script = "".join(_part(f"{name}.js") for name in _SCRIPTS)
     return Template(_part("page.html")).substitute(
         style=_part("page.css"),
