@@ -82,6 +82,12 @@ def report():
     assert PLATE in Path("report/index.html").read_text(encoding="utf-8")
 
 
+def export():
+    lpd("export", CLIP, "--find", PLATE, "--output", "evidence")
+    assert PLATE in Path("evidence/index.html").read_text(encoding="utf-8")
+    assert frames_in("evidence/excerpt_1.mp4") == frames_in("evidence/excerpt_1_boxed.mp4")
+
+
 def train():
     lpd("train", "mct", stills(), "--stages", "1", "--output", "mine.npz")
     assert Path("mine.npz").exists()

@@ -17,7 +17,7 @@ from ..base.limits import MAX_PIXELS
 from ..base.release import VERSION
 from ..files.guard import Guard
 from ..files.paths import refuse_loop
-from . import live, measure, redact, report, track, train
+from . import export, live, measure, redact, report, track, train
 from .output import say
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -27,6 +27,7 @@ _COMMANDS: list[Callable[..., None]] = [
     live.live,
     redact.redact,
     report.report,
+    export.export,
     train.train,
     measure.evaluate,
     measure.bench,

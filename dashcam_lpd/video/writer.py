@@ -115,7 +115,7 @@ class _CopyWriter(VideoWriter):
 
 
 @contextmanager
-def _output(path: Path, kind: str, options: dict[str, str]) -> Iterator[OutputContainer]:
+def open_output(path: Path, kind: str, options: dict[str, str]) -> Iterator[OutputContainer]:
     container = av.open(f"file:{os.fspath(path.absolute())}", "w", format=kind, container_options=options)
     try:
         yield container
@@ -132,7 +132,7 @@ def write_copy(path: Path, source: VideoFile) -> Iterator[VideoWriter]:
     with ExitStack() as resources:
         draft = resources.enter_context(whole_file(path))
         kind = container_format(path)
-        container = resources.enter_context(_output(draft, kind, dict(_COPY_CONTAINER[kind])))
+        container = resources.enter_context(open_output(draft, kind, dict(_COPY_CONTAINER[kind])))
         writer = _CopyWriter(container, source, resources)
         yield writer
         writer.finish()
@@ -142,7 +142,7 @@ def write_copy(path: Path, source: VideoFile) -> Iterator[VideoWriter]:
 def write_recording(path: Path, fps: float) -> Iterator[VideoWriter]:
     """A writer for live frames. The file is playable at every moment."""
     kind = container_format(path)
-    with _output(path, kind, _LIVE_CONTAINER[kind] | {"flush_packets": "1"}) as container:
+    with open_output(path, kind, _LIVE_CONTAINER[kind] | {"flush_packets": "1"}) as container:
         writer = VideoWriter(container, fps, _LIVE_ENCODER)
         yield writer
         writer.finish()

@@ -1,0 +1,1 @@
+"""One vehicle's folder of evidence."""
