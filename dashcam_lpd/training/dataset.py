@@ -25,6 +25,8 @@ def load_dataset(folder: Path) -> list[LabelledImage]:
         for row in read_table(table, ["source", *"xywh"]):
             image = images[index.find(row)]
             (image.plates if row.flag("required", True) else image.doubtful).append(row.box())
+            if row.flag("required", True) and row.text("text"):
+                image.texts[row.box()] = row.text("text")
     else:
         add_foreign_labels(folder, images)
     if not any(image.plates for image in images):

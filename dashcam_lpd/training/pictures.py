@@ -13,6 +13,8 @@ class LabelledImage:
     plates: list[Box] = field(default_factory=list)
     doubtful: list[Box] = field(default_factory=list)
     """Tiny, cut or uncertain plates: neither positives nor negatives."""
+    texts: dict[Box, str] = field(default_factory=dict)
+    """Of the plates whose labels give one."""
     _luma: Image | None = field(default=None, repr=False)
 
     @property

@@ -11,18 +11,20 @@ from torch.nn import functional
 
 from ...reading.text import ALPHABET
 from ..fitting import Residual, Schedule, conv_unit, fit, standardise
-from .samples import Sample, Sampler
+from .samples import Mix, Sample, Sampler
 
 _STRIP = (128, 24)
 _HEADROOM = 1.35  # a strip's height, in heights of its characters
 _USUAL_PLACES = [[0, 0, 0.5, 0], [-0.35, 0, 0.27, 0], [0.35, 0, 0.27, 0]]  # the only row, the upper and the lower
 
-_BATCH = 48
+FEATURES = 112
+
+_BATCH, _MIX = 48, Mix(real=0.22, no_plate=0.01)
 # Making a crop costs as much as learning from it, so each is drawn about four times, from among the latest.
 _NEW_PER_STEP, _LATEST = 12, 30_000
 
 
-class _Along(nn.Module):
+class Along(nn.Module):
     """Lets a character see its neighbours, which settle whether a stroke is a 1 or an I."""
 
     def __init__(self, channels: int, dilation: int) -> None:
@@ -60,12 +62,12 @@ class Recogniser(nn.Module):
             Residual(48),
             conv_unit(48, 80, 3, (2, 1)),
             Residual(80),
-            nn.Conv2d(80, 112, (3, 1), bias=False),
-            nn.BatchNorm2d(112),
+            nn.Conv2d(80, FEATURES, (3, 1), bias=False),
+            nn.BatchNorm2d(FEATURES),
             nn.ReLU(inplace=True),
-            *(_Along(112, dilation) for dilation in (1, 2, 5)),
-            nn.Conv2d(112, len(ALPHABET) + 1, 1),
+            *(Along(FEATURES, dilation) for dilation in (1, 2, 5)),
         )
+        self.classes = nn.Conv2d(FEATURES, len(ALPHABET) + 1, 1)
         across, down = ((torch.arange(side) + 0.5) / side * 2 - 1 for side in _STRIP)
         across, down = across.repeat(_STRIP[1]), down.repeat_interleave(_STRIP[0]) * _HEADROOM
         still = torch.zeros_like(across)
@@ -80,17 +82,16 @@ class Recogniser(nn.Module):
         found = self.finder(standardise(pixels))
         return found[:, 0], found[:, 1:].reshape(-1, 3, 4) * 0.2 + self.usual
 
-    def read(self, pixels: Tensor, places: Tensor) -> Tensor:
-        """Logits along the row at each place."""
+    def features(self, pixels: Tensor, places: Tensor) -> Tensor:
+        """Along the row at each place."""
         grid = (places @ self.moves + self.grid).reshape(-1, *_STRIP[::-1], 2)
         strips = functional.grid_sample(pixels.float(), grid, padding_mode="border", align_corners=False)
-        return torch.transpose(self.reader(standardise(strips))[:, :, 0], 1, 2)
+        features: Tensor = self.reader(standardise(strips))
+        return features
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        """The logits of one crop, with its rows end to end."""
-        two_rows, places = self.find(pixels)
-        rows = places[0][torch.cat([two_rows <= 0, two_rows > 0, two_rows > 0])]
-        return self.read(pixels.expand(rows.shape[0], -1, -1, -1), rows).reshape(1, -1, len(ALPHABET) + 1)
+    def characters(self, features: Tensor) -> Tensor:
+        """The logits of each step of each row."""
+        return torch.transpose(self.classes(features)[:, :, 0], 1, 2)
 
 
 def _loss(network: Recogniser, samples: list[Sample], rng: Random) -> Tensor:
@@ -102,8 +103,7 @@ def _loss(network: Recogniser, samples: list[Sample], rng: Random) -> Tensor:
     # Every batch has as many rows, as the convolution library keeps a plan for each size that it meets.
     owners, places = owners[:_BATCH], places[owners[:_BATCH], slots[:_BATCH]]
     texts = list(chain.from_iterable(sample.rows for sample in samples))[:_BATCH]
-    known = [np.full((len(s.rows), 4), np.nan) if s.places is None else s.places for s in samples]
-    true = torch.from_numpy(np.concatenate(known)[:_BATCH]).float().to(device)
+    true = torch.from_numpy(np.concatenate([sample.places for sample in samples])[:_BATCH]).float().to(device)
     misplaced = functional.smooth_l1_loss(places, torch.where(true.isnan(), places.detach(), true), beta=0.02)
     miscounted = functional.binary_cross_entropy_with_logits(
         two_rows, torch.tensor([len(sample.rows) - 1.0 for sample in samples], device=device)
@@ -111,7 +111,8 @@ def _loss(network: Recogniser, samples: list[Sample], rng: Random) -> Tensor:
     shake = np.random.default_rng(rng.getrandbits(32)).normal(0, [0.025, 0.02, 0.02, 0.008], (_BATCH, 4))
     # Real plates have no known place, so the finder learns them only from how well they then read, and gently.
     shaken = 0.9 * places.detach() + 0.1 * places + torch.from_numpy(shake).float().to(device)
-    steps = network.read(pixels[owners], shaken).log_softmax(2).transpose(0, 1).cpu()  # not every accelerator has CTC
+    logits = network.characters(network.features(pixels[owners], shaken))
+    steps = logits.log_softmax(2).transpose(0, 1).cpu()  # not every accelerator has CTC
     classes = torch.tensor([ALPHABET.index(character) + 1 for character in "".join(texts)], dtype=torch.long)
     lengths = torch.tensor([len(text) for text in texts])
     misread = functional.ctc_loss(steps, classes, torch.full_like(lengths, len(steps)), lengths, reduction="sum")
@@ -122,14 +123,15 @@ def train_recogniser(sampler: Sampler, schedule: Schedule) -> Recogniser:
     torch.manual_seed(schedule.seed)
     network = Recogniser()
 
-    @lru_cache(2 * _LATEST)
-    def sample(number: int) -> Sample:
-        return sampler.draw(Random(f"{schedule.seed}/{number}"))
+    @lru_cache(2 * _LATEST // _NEW_PER_STEP)
+    def lot(number: int) -> list[Sample]:
+        return sampler.draw(_NEW_PER_STEP, _MIX, Random(f"{schedule.seed}/{number}"))
 
     def loss_at(rng: Random, step: int) -> Tensor:
         newest = step * _NEW_PER_STEP + _BATCH
         numbers = range(max(0, newest - min(_LATEST, newest // 4 + _BATCH)), newest)
-        return _loss(network, [sample(number) for number in rng.sample(numbers, _BATCH)], rng)
+        chosen = [lot(number // _NEW_PER_STEP)[number % _NEW_PER_STEP] for number in rng.sample(numbers, _BATCH)]
+        return _loss(network, chosen, rng)
 
     fit(network, loss_at, schedule)
     return network

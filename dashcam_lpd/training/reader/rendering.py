@@ -19,13 +19,18 @@ _LONG = [
     "AA 999AA", "AA 999 AA", "A AA 9999", "AA A 999", "AA AA 99", "AAA AA 999", "AA99 AAA", "9A9 9999", "9AA 9999",
     "AA 99999", "AA 9999A", "9999 AAA", "99 AAA 9", "AA 99 AAA", "A 999 AAA", "AAA 999", "AA 9999 AA", "9 AAA 999",
     "AA 99 AA 9999", "A999AA 99", "AA 999AA", "AA AA 999", "AAA 99 99", "99 AA 999", "A 9999 AA", "AA 999 999",
-    "??? ????", "???????", "?? ???",
+    "AA 99 AA", "99 AA 99", "99 AA AA", "AA 999 A", "9 AAA 99", "AAA 99 A", "AAA 99A", "AA 99 999", "A 99999 A",
+    "A 999 AA", "AAA A999", "AAA 9AA9", "AA AA 9999", "A A 9999", "AAA A 99", "A AA 999A", "9999 AA 9", "A999 AAA",
+    "99 AAA 999", "99 A 99999", "999 A 9999", "AA 9999", "A 9999 AAA", "999 AAA", "AA99 AAA", "AA 999AA",
+    "??? ????", "???????", "?? ???", "?? ?????", "??? ?????", "??????", "?? ??? ??",
 ]  # fmt: skip
-_MEDIUM = ["AAA 9999", "AAA 9999", "AAA 9999", "AAA 9999", "AAA9A99", "AAA 999", "AA 999 AA", "??? ????"]
+_MEDIUM = ["AAA 9999", "AAA 9999", "AAA 9999", "AAA 9999", "AAA9A99", "AAA 999", "AA 999 AA", "??? ????",
+    "??? ???", "??? ???", "?? ????", "???? ??"]  # fmt: skip
 _SHORT = [
     "9AAA999", "9AAA999", "AAA 9999", "AAA9999", "AAA 999", "AAA999", "999 AAA", "AA9 A9A", "AA9 A9A", "A99 AAA",
     "AA 99999", "A99 9999", "999 999", "9999999", "9AA 999", "AAA A99", "AAAA 999", "9999 AA", "9A99999", "??????",
     "???????", "??? ???", "AAAAAA", "?????", "AAAAAAA", "????",
+    "A?A 999", "A9A 999", "?? 9999", "9999 ??", "??? 999", "999 ???", "?? 999", "999 ??", "9AA 9AA", "AAAAAAAA",
 ]  # fmt: skip
 _TWO_ROW = [
     ("99 A9", "999 99"), ("AA99", "AAA"), ("AAA", "9999"), ("AA 99", "AA 9999"), ("???", "????"), ("AA", "A 999"),
@@ -65,6 +70,11 @@ def _line(text: str, font: Glyphs, rng: Random) -> tuple[Image, list[tuple[float
         cell = max(pitch, width) if character in "1I" and not narrow_one else width
         left = x + (cell - width) // 2
         canvas[:tall, left : left + width] = cv2.resize(glyph, (width, tall))
+        if character in "AOU" and rng.random() < 0.05:  # an umlaut, which is read as its plain letter
+            canvas[:tall, left : left + width] = 0
+            canvas[8:tall, left : left + width] = cv2.resize(glyph, (width, tall - 8))
+            for dot in (left, left + width - width // 3):
+                canvas[:6, dot : dot + width // 3] = 255
         x += cell + spacing
     canvas = canvas[:, : x - spacing]
     if (weight := rng.random()) < 0.3:
@@ -132,9 +142,17 @@ def _characters(plate: Image, text: str, box: Box, font: Glyphs, shade: float, r
     return Row(bare(text), box)
 
 
+def paint_badge(picture: Image, box: Box, font: Glyphs, rng: Random) -> None:
+    """A maker's or model's name, straight on the bodywork."""
+    layout = rng.choice(["AAAA", "AAAAA", "AAAAAA", "AAAAAAA", "A 999", "999A", "AA 999", "AAA 99", "A9 AAA"])
+    line, light = _line(_fill(layout, rng), font, rng)[0], float(picture[box.slices(*picture.shape[::-1])].mean())
+    paint(picture, line, box.moved(rng.uniform(-2, 2), 2), light * rng.uniform(0.2, 1))
+    paint(picture, line, box, rng.uniform(0, 60) if light > 170 else rng.uniform(min(light + 60, 250), 255))
+
+
 def render_plate(font: Glyphs, fonts: Sequence[Glyphs], artwork: Image, rng: Random) -> tuple[Image, list[Row]]:
     """A flat plate in `font`, with small print in `fonts`. `artwork` is any picture, used as a faint design."""
-    style = rng.choices(["long", "medium", "short", "two-row"], [30, 19, 43, 8])[0]
+    style = rng.choices(["long", "medium", "short", "two-row"], [37, 15, 40, 8])[0]
     aspects = {"long": (4.0, 5.0), "medium": (2.7, 3.3), "short": (1.8, 2.3), "two-row": (1.1, 1.9)}
     height = round(_WIDTH / rng.uniform(*aspects[style]))
     paper, ink = rng.uniform(140, 255), rng.uniform(0, 100)

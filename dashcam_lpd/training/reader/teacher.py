@@ -54,13 +54,23 @@ class Teacher:
         return bare(text) if sure and re.fullmatch(r"[0-9A-Z \-.·:]+", text) else ""
 
 
+def written_plates(images: Sequence[LabelledImage]) -> list[RealPlate]:
+    """The plates whose labels give their text. A slash parts two rows."""
+    return [
+        RealPlate(image, box, rows)
+        for image in images
+        for box, text in image.texts.items()
+        if all(rows := tuple(map(bare, text.split("/", 1))))
+    ]
+
+
 def label_plates(images: Sequence[LabelledImage], teacher: Teacher) -> list[RealPlate]:
     """The plates that the teacher reads surely and the same way from two different crops."""
     labelled, repeats = [], Counter[tuple[str, ...]]()
     with progress_bar("pictures/s") as bar:
         for image in bar.track(images, description="labelling"):
             for box in image.plates:
-                if box.w >= _MIN_WIDTH and (rows := _agreed_rows(image, box, teacher)):
+                if box.w >= _MIN_WIDTH and box not in image.texts and (rows := _agreed_rows(image, box, teacher)):
                     repeats[rows] += 1
                     if repeats[rows] <= _MAX_REPEATS:
                         labelled.append(RealPlate(image, box, rows))

@@ -1,5 +1,6 @@
 """Training the plate reader."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from ...vision.modelfile import save_model
 from ..dataset import digest
 from ..fitting import Schedule, checkpoint_folder, to_onnx
 from ..pictures import LabelledImage
+from .judge import JudgedRecogniser, train_judge
 from .recogniser import train_recogniser
 from .samples import Sampler
-from .teacher import Teacher, label_plates
+from .teacher import Teacher, label_plates, written_plates
 from .typefaces import load_fonts
 
 STEPS = 40_000
+_JUDGE_SHARE = 0.05  # of the steps
 
 
 def train_reader(
@@ -26,10 +29,15 @@ def train_reader(
     say: Callable[[str], None],
 ) -> None:
     glyphs = load_fonts(fonts)
-    real = label_plates(images, Teacher(teacher)) if teacher else []
-    say(f"{len(glyphs)} fonts, and {len(real):,} real plates labelled by the teacher")
+    real = written_plates(images) + (label_plates(images, Teacher(teacher)) if teacher else [])
+    say(f"{len(glyphs)} fonts, and {len(real):,} real plates with text")
     with checkpoint_folder(output) as folder:
         data = f"{digest(images)} {len(glyphs)} {len(real)}"
         schedule = Schedule("recogniser", steps or STEPS, seed, folder / "reader", data, muon=True)
-        network = train_recogniser(Sampler(images, real, glyphs), schedule)
+        sampler = Sampler(images, real, glyphs)
+        recogniser = train_recogniser(sampler, schedule)
+        judging = Schedule(
+            "judge", math.ceil(schedule.steps * _JUDGE_SHARE), seed, folder / "reader-judge", data, muon=True
+        )
+        network = JudgedRecogniser(recogniser, train_judge(recogniser, sampler, judging))
         save_model(output, "reader", {"recogniser": to_onnx(network, (1, 1, *CROP[::-1]), ())})
