@@ -13,8 +13,8 @@ from .look import Look
 from .text import folded
 
 # What each multiplies the odds by.
-_PART_IF_LISTED, _PART_IF_UNLISTED, _PART_IF_MOVED = 2, 10, 0.02
-_BADGE_IF_LISTED, _BADGE_IF_UNLISTED, _BADGE_IF_A_WORD = 0.3, 3, 30
+_PART_IF_LISTED, _PART_IF_UNLISTED, _PART_IF_MOVED = 8, 30, 0.04
+_BADGE_IF_LISTED, _BADGE_IF_UNLISTED, _BADGE_IF_A_WORD = 0.5, 10, 100
 
 _MOVED = 0.7  # of the plate's width
 _CLEAR = 0.8
@@ -39,8 +39,8 @@ def wholeness(
 ) -> NDArray[np.float64]:
     """For each text, the probability that the looks, which count by their `shares`, show a whole plate."""
     whole, part, badge = shares @ [look.subjects for look in looks]
-    part *= np.where(listed, _PART_IF_LISTED, _PART_IF_UNLISTED)
-    part *= np.where([_has_moved(folded(text), looks) for text in texts], _PART_IF_MOVED, 1)
+    has_moved = [_has_moved(folded(text), looks) for text in texts]
+    part *= np.select([has_moved, listed], [_PART_IF_MOVED, _PART_IF_LISTED], _PART_IF_UNLISTED)
     is_word = [text.isalpha() for text in texts]
     badge *= np.select([listed, is_word], [_BADGE_IF_LISTED, _BADGE_IF_A_WORD], _BADGE_IF_UNLISTED)
     return np.asarray(shares @ [look.framed for look in looks] * whole / (whole + part + badge))
