@@ -1,10 +1,12 @@
 import fnmatch
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import Guess, Reading, UserError
+from dashcam_lpd.commands.report import sieve
 from dashcam_lpd.reading.search import search
 
 
@@ -70,3 +72,22 @@ def test_the_certain_matches_are_those_that_hold_the_query(query, texts):
 def test_a_search_that_cannot_match_is_refused(query):
     with pytest.raises(UserError, match="cannot search"):
         search(query, [])
+
+
+@pytest.mark.parametrize("runs", [["a"], ["a", "b"]])
+@pytest.mark.parametrize("query", ["AB25X", "ZZ999", "QQQQ"])
+def test_a_large_table_is_searched_as_a_small_one_is(lpd, monkeypatch, runs, query):
+    lines = ["source,frame,time_s,track_id,x,y,w,h,text,candidates"]
+    for run in runs:
+        for number in range(1, 60):
+            text = f"AB{number}X{run.upper()}"
+            for frame in range(10 * number, 10 * number + 3):
+                typed = "ZZ999" if frame == 501 else text if number % 2 else ""
+                guesses = f"{text}:0.95" if number % 3 else ""
+                lines.append(f"{run}.mp4,{frame},{frame / 30},{number},5,5,50,20,{typed},{guesses}")
+    Path("run.csv").write_text("\n".join(lines))
+    whole = lpd("report", "run.csv", "--find", query)
+    monkeypatch.setattr(sieve, "_LARGE", 0)
+    assert lpd("report", "run.csv", "--find", query) == whole
+    assert bool(whole.out) == (query != "QQQQ")
+    assert bool(sieve.sieved(Path("run.csv"), query)[1]) == (len(runs) == 1)

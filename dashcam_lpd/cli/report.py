@@ -41,11 +41,11 @@ def report(
     from ..reading.search import parse_query, search
 
     wanted = parse_query(find) if find is not None else None
-    sightings, outcome = gather(inputs, recipe, output, executor, guard, selection, say, wanted)
-    readings = [seen.reading for seen in sightings]
+    sightings, others, outcome = gather(inputs, recipe, output, executor, guard, selection, say, wanted)
+    readings = [seen.reading for seen in sightings] + others
     summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
     if wanted:
-        matches = search(wanted, readings)
+        matches = search(wanted, readings[: len(sightings)])
         typer.echo("".join(printable(sightings[match.number].describe(match)) + "\n" for match in matches), nl=False)
         summary += f", {len(matches):,} matching {find!r}"
         if not any(match.certain for match in matches):

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,15 @@ from typing import TextIO
 from ..base.errors import UserError
 from ..core import Box
 
+Cells = list[str]
+Sieve = Callable[[Cells], Callable[[Cells], bool]]
+"""From a table's column names, a quick test of whether a row is wanted."""
+
 MAX_BYTES = 2 << 30
 _MAX_LINE = 1 << 20
 _TITLE_LINES = 50
 _NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$|\d{1,4}:[\d.]+$)")  # a formula, or such as 0123, 12E34 or 12:0.9
+_PLAIN_NUMBER = re.compile(r"\d{1,11}(\.\d*)?").fullmatch
 _FLAGS = {"1": True, "1.0": True, "true": True, "yes": True, "0": False, "0.0": False, "false": False, "no": False}
 
 
@@ -39,6 +44,8 @@ class TableRow:
 
     def number(self, column: str, default: float | None = None) -> float:
         text = self.cells.get(column, "").replace("−", "-")
+        if _PLAIN_NUMBER(text):
+            return float(text)
         if not text and default is not None:
             return default
         if re.fullmatch(r"-?[1-9],\d{3}", text) and column != "time_s":
@@ -90,14 +97,17 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[TableRow]:
+def read_table(path: Path, columns: Sequence[str], sieve: Sieve | None = None) -> Iterator[TableRow]:
     """One at a time, the rows under the first line that names all of `columns`, in any order, case and separator."""
     with _opened(path) as file:
         lines = _lines(path, file)
         try:
             header_line, delimiter, names = find_header(path, lines, columns)
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            is_wanted = sieve(names) if sieve else None
             for cells in reader:
+                if is_wanted and len(cells) == len(names) and not is_wanted(cells):
+                    continue
                 cells = [cell.strip() for cell in cells]
                 row = TableRow(path, header_line + reader.line_num, dict(zip(names, cells, strict=False)))
                 if any(cells[len(names) :]):

@@ -11,9 +11,11 @@ from ...card.run import CardRun
 from ...files.guard import Guard
 from ...footage.selection import Selection
 from ...loop.recipe import Recipe
+from ...reading.fusion import Reading
 from ...results.sightings import Sighting
 from .folder import Listing, ReportFolder
 from .lookout import Lookout
+from .sieve import sieved
 
 
 def gather(
@@ -25,11 +27,12 @@ def gather(
     selection: Selection,
     say: Callable[[str], None],
     query: str | None = None,
-) -> tuple[list[Sighting], Outcome]:
-    """Every vehicle, in the order of its id. With an `output` folder, the page is written there."""
-    finished = FinishedRun(table) if (table := named_table(inputs, selection)) else None
+) -> tuple[list[Sighting], list[Reading], Outcome]:
+    """The vehicles by id, and the readings of any left out for not fitting the query. The page goes into `output`."""
+    table = named_table(inputs, selection)
+    finished, others = sieved(table, query) if table and query and not output else (table and FinishedRun(table), [])
     if finished and finished.has_text and not output:
-        return [Sighting.of(vehicle) for vehicle in finished.vehicles().close()], Outcome(notes=finished.notes)
+        return list(map(Sighting.of, finished.vehicles().close())), others, Outcome(notes=finished.notes)
     clips = finished.clips if finished else selection.clips(inputs, say)
     listing = ReportFolder(guard.claim_folder(output), clips) if output else Listing()
     if finished:
@@ -39,4 +42,4 @@ def gather(
         promising = Lookout(query, say).skim(clips, recipe, executor) if query else None
         outcome = CardRun(clips, recipe, listing).run(executor, promising)
     outcome.notes += listing.notes
-    return listing.sightings, outcome
+    return listing.sightings, [], outcome
