@@ -28,6 +28,9 @@ def report(
     find: Annotated[
         str | None, typer.Option(help="List the vehicles that fit this text, best first. It takes ? and *.")
     ] = None,
+    colour: Annotated[
+        str | None, typer.Option(help="List only vehicles of this colour, such as red. Most get none.")
+    ] = None,
     *,
     selection: "Selection",
     recipe: "Recipe",
@@ -35,15 +38,26 @@ def report(
     guard: Guard,
 ) -> None:
     """Read every plate, and write a searchable page of vehicles or search in the terminal."""
-    if output is None and find is None:
+    if output is None and find is None and colour is None:
         raise UserError("name a folder for the page with --output, or a plate to look for with --find")
     from ..commands.report.run import gather
     from ..reading.search import parse_query, search
+    from ..results.colours import parse_colour
 
+    colour = None if colour is None else parse_colour(colour)
     wanted = parse_query(find) if find is not None else None
-    sightings, others, outcome = gather(inputs, recipe, output, executor, guard, selection, say, wanted)
+    sightings, others, outcome = gather(
+        inputs, recipe, output, executor, guard, selection, say, wanted, needs_colours=bool(colour)
+    )
     readings = [seen.reading for seen in sightings] + others
     summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
+    if colour:
+        unnamed = sum(not seen.colour for seen in sightings)
+        sightings = [seen for seen in sightings if seen.colour == colour]
+        readings = [seen.reading for seen in sightings]
+        summary += f", {len(sightings):,} {colour} ({unnamed:,} more have no known colour, and may be {colour} too)"
+    if colour and not wanted:
+        typer.echo("".join(printable(seen.describe(None)) + "\n" for seen in sightings), nl=False)
     if wanted:
         matches = search(wanted, readings[: len(sightings)])
         typer.echo("".join(printable(sightings[match.number].describe(match)) + "\n" for match in matches), nl=False)

@@ -13,6 +13,7 @@ from ..loop.events import Update
 from ..reading.outline import Outline
 from ..reading.reader import legibility, shipped_reader
 from ..reading.stacking import Patch, stacked
+from .colours import body_colour
 
 _SCENE_WIDTH = 1280
 _JUDGED_EVERY_S = 0.25
@@ -28,6 +29,7 @@ class Portrait:
     quality: float
     pictures: dict[str, bytes]
     """JPEGs, of those asked for: the `plate` and its `vehicle`, the whole `scene`, and the plate `stacked`."""
+    colour: str = ""
 
 
 def _cut(picture: Image, kind: str, frame: Frame, box: Box) -> bytes:
@@ -100,12 +102,13 @@ class PortraitPicker:
         assert sitter.best
         quality, frame, plate, upright = sitter.best
         if track_id not in self.portraits or quality > self.portraits[track_id].quality:
-            picture = frame.bgr() if self._kinds else frame.luma
+            picture = frame.bgr()
             pictures = {kind: _cut(picture, kind, frame, plate.box) for kind in self._kinds if kind != "stacked"}
             if "stacked" in self._kinds:
                 others = [patch for own, _, patch in sitter.patches if own >= quality * _STACKED_FROM]
                 pictures["stacked"] = _jpeg(stacked(Patch(frame.luma, upright), others), 95)
-            self.portraits[track_id] = Portrait(frame.index, frame.time_s, plate.box, frame.size, quality, pictures)
+            place = frame.index, frame.time_s, plate.box, frame.size
+            self.portraits[track_id] = Portrait(*place, quality, pictures, body_colour(picture, plate.box))
 
 
 def _judge(sitter: _Sitter) -> None:

@@ -129,6 +129,7 @@ SUMMARY = Table[Vehicle](
     *columns_of(lambda vehicle: vehicle.reading, _CANDIDATES),
     Column("stacked_crop", lambda vehicle: vehicle.crops["stacked"], "crops"),
     *columns_of(lambda vehicle: vehicle.best.position if vehicle.best else None, POSITION),
+    Column("colour", lambda vehicle: vehicle.colour or None),
 )
 """Of `track --summary`."""
 

@@ -50,7 +50,7 @@ class Sighting:
         if portrait := vehicle.portrait:
             box = portrait.box.scaled(1 / portrait.frame_size[0], 1 / portrait.frame_size[1])
         span = vehicle.first, vehicle.last, vehicle.duration_s
-        return cls(vehicle.track_id, vehicle.reading, *span, vehicle.best, box, vehicle.is_corrected)
+        return cls(vehicle.track_id, vehicle.reading, *span, vehicle.best, box, vehicle.is_corrected, vehicle.colour)
 
     @property
     def place(self) -> Place:
@@ -63,12 +63,14 @@ class Sighting:
         ends = [(Path(place.source).name, place.frame) for place in (self.first, self.last)]
         return f"{self.track_id}-{hashlib.sha256(ascii(ends).encode()).hexdigest()[:8]}"
 
-    def describe(self, match: Match) -> str:
+    def describe(self, match: Match | None) -> str:
         first = self.first
         when = f"{first.captured_at:%Y-%m-%d %H:%M:%S}" if first.captured_at else ""
         where = f"{first.source} at {in_clip(first.time_s)} for {self.duration_s:.1f} s"
-        probability = dict(self.reading.candidates)[match.text]
-        parts = [f"{match.text:<10}", f"{probability:4.0%}", f"#{self.track_id}", when, first.camera, where]
-        parts.append("" if match.certain else "(uncertain)")
+        text = match.text if match else self.reading.best.text
+        chance = f"{dict(self.reading.candidates)[text]:4.0%}" if text else "    "
+        parts = [f"{text or '(unread)':<10}", chance, f"#{self.track_id}", when, first.camera, where]
+        is_certain = match.certain if match else self.reading.text or not text
+        parts.append("" if is_certain else "(uncertain)")
         parts.append(time_note(first) and f"({time_note(first)})")
         return "  ".join(filter(None, parts))

@@ -22,3 +22,7 @@ class Vehicle:
     """By kind, the files to which the portrait's pictures were written."""
     is_corrected: bool = False
     """Whether the reading is one that the user typed into a table."""
+
+    @property
+    def colour(self) -> str:
+        return self.portrait.colour if self.portrait else ""

@@ -27,11 +27,16 @@ def gather(
     selection: Selection,
     say: Callable[[str], None],
     query: str | None = None,
+    *,
+    needs_colours: bool = False,
 ) -> tuple[list[Sighting], list[Reading], Outcome]:
     """The vehicles by id, and the readings of any left out for not fitting the query. The page goes into `output`."""
     table = named_table(inputs, selection)
-    finished, others = sieved(table, query) if table and query and not output else (table and FinishedRun(table), [])
-    if finished and finished.has_text and not output:
+    is_text_enough = not (output or needs_colours)
+    finished, others = (
+        sieved(table, query) if table and query and is_text_enough else (table and FinishedRun(table), [])
+    )
+    if finished and finished.has_text and is_text_enough:
         return list(map(Sighting.of, finished.vehicles().close())), others, Outcome(notes=finished.notes)
     clips = finished.clips if finished else selection.clips(inputs, say)
     listing = ReportFolder(guard.claim_folder(output), clips) if output else Listing()
