@@ -92,7 +92,9 @@ def test_others_are_covered_in_every_picture_and_no_untouched_copy_is_left(lpd, 
         assert {detail_left(before[index], after[index], box) > 0.25 for index, box in rows} == {is_readable}
         for still in Path("out").glob("sighting_1_[fbl]*.jpg"):
             picture = cv2.imread(str(still), cv2.IMREAD_GRAYSCALE)
-            assert any(detail_left(before[index], picture, box) > 0.25 for index, box in rows) <= is_readable
+            index = max(range(30), key=lambda index: cv2.PSNR(before[index], picture))
+            _, box = min(rows_in_excerpt(run, text), key=lambda row: abs(row[0] - index))
+            assert (detail_left(before[index], picture, box) > 0.25) == is_readable
 
 
 def test_it_never_guesses_the_vehicle_or_writes_among_other_files(lpd, refused):

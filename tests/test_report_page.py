@@ -200,7 +200,7 @@ def test_the_route_is_to_scale_and_a_map_is_opened_only_when_asked(page, press, 
     Path("index.html").write_text(render_page(list(map(Entry.of, sightings)), [line]), "utf-8")
     visit(page, "index.html")
     south, north = sorted((float(dot.get_attribute("cy")) for dot in page.locator("circle").all()), reverse=True)
-    metres = int(page.inner_text("#scale").removesuffix(" m"))
+    metres = int(page.inner_text("#scale").replace(" km", "000").removesuffix(" m"))
     assert (south - north) / page.locator("#scale").bounding_box()["width"] * metres == pytest.approx(1000, rel=0.01)
     press(page.locator(".pictures").last if hand == "keyboard" else page.locator(f"circle[cy='{north:g}']"))
     expect(page.locator("#position")).to_have_text("50.00900, 30.00000 · the camera at 36 km/h")

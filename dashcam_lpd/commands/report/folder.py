@@ -40,6 +40,7 @@ class ReportFolder(Listing):
     def __init__(self, folder: OutputFolder, clips: Sequence[Clip]) -> None:
         super().__init__()
         self._folder, self._page = folder, folder.claim("index.html")
+        self._maps = [folder.claim(name) for name in ("route.geojson", "route.gpx")]
         self.resume_folder = folder.path / ".resume"
         self._entries: list[Entry] = []
         self._journey = Journey()
@@ -55,10 +56,11 @@ class ReportFolder(Listing):
         entries = sorted(self._entries, key=lambda entry: entry.id) + self._left_behind()
         with whole_file(self._page) as draft:
             draft.write_text(render_page(entries, self._journey.lines), encoding="utf-8")
-        if self._journey.lines or any(seen.place.position for seen in self._sightings):
-            for name in ("route.geojson", "route.gpx"):
-                write_map(self._folder.claim(name), self._journey, self.sightings)
-        self._folder.remove_stale("route.*")
+        for path in self._maps:
+            if self._journey.lines or any(seen.place.position for seen in self._sightings):
+                write_map(path, self._journey, self.sightings)
+            else:
+                path.unlink(missing_ok=True)
         if all(entry.best for entry in entries):  # or one of them may be the only picture of a listed vehicle
             self._folder.remove_stale("pictures/*.jpg")
 

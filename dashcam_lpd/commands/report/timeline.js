@@ -65,7 +65,7 @@ class Timeline {
 
   drawTicks(starts, step, barPx) {
     const apart = Math.ceil(TICK_PX / barPx);
-    const round = STEPS.find((own) => own >= apart * step && own % step === 0 && own <= DAY);
+    const round = STEPS.find((own) => own >= apart * step && own % step === 0);
     const onRound = starts.filter((at) => round && at % round === 0);
     const ticks = onRound.length > 1 ? onRound : starts.filter((_, bar) => bar % apart === 0);
     let shownDate = "";
