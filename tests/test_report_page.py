@@ -91,6 +91,7 @@ def test_fields_filter_and_the_unread_are_listed(page, press, hand):
     for field, label, count in ("#reading", "Read plates", 62), ("#camera", "front", 28), ("#colour", "red", 27):
         pick(field, label)
         expect(page.locator("#count")).to_contain_text(f"{count} vehicles")
+        assert page.get_by_text("leaves out 1 sighting with no known").is_visible() == (field == "#colour")
 
 
 @every_hand

@@ -48,8 +48,6 @@ def export(
 
     run = EvidenceRun(output, recipe, executor, guard, margin, OtherPlates if cover_others else None)
     dossier, outcome = run.write(inputs, selection, Wanted.of(ids, find), say)
-    found = (
-        f"{counted(len(dossier.sightings), 'sighting')} of {dossier.name} in {counted(len(dossier.films), 'excerpt')}"
-    )
+    sightings, excerpts = counted(len(dossier.sightings), "sighting"), counted(len(dossier.excerpts), "excerpt")
     others = "other plates are covered, but not faces" if cover_others else "other plates are not covered"
-    conclude(outcome, f"{found}; {others}{wrote([output / 'index.html'])}")
+    conclude(outcome, f"{sightings} of {dossier.name} in {excerpts}; {others}{wrote([output / 'index.html'])}")

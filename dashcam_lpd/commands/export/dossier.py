@@ -8,7 +8,7 @@ from ...video.excerpts import Cut
 
 
 @dataclass(frozen=True)
-class Film:
+class Excerpt:
     stem: str
     untouched: str | None
     """The name of the excerpt itself. There is none if other plates are covered."""
@@ -25,7 +25,7 @@ class Dossier:
     is_covered: bool
     lost: int = 0
     """Sightings that are left out, as their clips have gone."""
-    films: list[Film] = field(default_factory=list)
+    excerpts: list[Excerpt] = field(default_factory=list)
 
     @property
     def clearest(self) -> Sighting:

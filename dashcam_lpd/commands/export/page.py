@@ -10,7 +10,7 @@ from string import Template
 from ...base.release import VERSION
 from ...core.places import Place
 from ...results.sightings import Sighting, in_clip, time_note
-from .dossier import Dossier, Film, picture_name
+from .dossier import Dossier, Excerpt, picture_name
 
 _COVERED = (
     "Other plates that the software found have been blurred, in the videos and the stills. It can miss one, and does "
@@ -78,13 +78,13 @@ def _link(name: str, words: str) -> str:
     return f'<a href="{escape(name)}">{escape(name)}</a> ({words})'
 
 
-def _film(film: Film) -> str:
-    links = [_link(film.untouched, "untouched")] if film.untouched else []
+def _excerpt(excerpt: Excerpt) -> str:
+    links = [_link(excerpt.untouched, "untouched")] if excerpt.untouched else []
     parts = "".join(
         _row(in_clip(cut.start_s + cut.shift_s), f"{_time(clip.place(0, max(cut.start_s, 0)))} to {in_clip(cut.end_s)}")
-        for clip, cut in film.parts
+        for clip, cut in excerpt.parts
     )
-    return f"<p>{', '.join([*links, _link(film.boxed, 'for viewing')])}</p><table>{parts}</table>"
+    return f"<p>{', '.join([*links, _link(excerpt.boxed, 'for viewing')])}</p><table>{parts}</table>"
 
 
 def _hashes(paths: Iterable[Path]) -> str:
@@ -103,8 +103,10 @@ def render_page(dossier: Dossier, folder: Path) -> str:
         version=VERSION,
         lost=lost if dossier.lost else "",
         sightings="\n".join(_sighting(number, seen) for number, seen in enumerate(dossier.sightings, 1)),
-        films="\n".join(map(_film, dossier.films)),
+        excerpts="\n".join(map(_excerpt, dossier.excerpts)),
         changes=_COVERED if dossier.is_covered else _UNTOUCHED,
-        sources=_hashes(dict.fromkeys(clip.path.absolute() for film in dossier.films for clip, _ in film.parts)),
+        sources=_hashes(
+            dict.fromkeys(clip.path.absolute() for excerpt in dossier.excerpts for clip, _ in excerpt.parts)
+        ),
         files=_hashes(sorted(folder.iterdir())),
     )

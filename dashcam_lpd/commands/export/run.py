@@ -29,7 +29,7 @@ from ...results.vehicles import Vehicle
 from ...video.excerpts import excerpt_suffix, write_excerpt
 from .choice import Wanted
 from .copies import ByTime, Cover, write_copies
-from .dossier import Dossier, Film, picture_name
+from .dossier import Dossier, Excerpt, picture_name
 from .episodes import Reel, find_reels
 from .page import render_page
 
@@ -113,19 +113,19 @@ class EvidenceRun:
         rows = {clip.path: list(own) for clip, own in run.rows(ids)}
         with_clips = [(seen, run.clips_of(seen.track_id)) for seen in dossier.sightings]
         for reel in find_reels(with_clips, self._margin_s, self._recipe.stream, outcome.notes):
-            dossier.films.append(self._film(dossier, reel, rows, scratch))
+            dossier.excerpts.append(self._excerpt(dossier, reel, rows, scratch))
         for number, seen in enumerate(dossier.sightings, 1):
             if not (scratch / picture_name(number, "best")).exists():
                 raise UserError(f"{seen.first.source}: its timestamps jump, so the sighting could not be cut from it")
         (scratch / "index.html").write_text(render_page(dossier, scratch), "utf-8", "replace")
         return dossier
 
-    def _film(self, dossier: Dossier, reel: Reel, rows: dict[Path, list[TimedPlate]], scratch: Path) -> Film:
+    def _excerpt(self, dossier: Dossier, reel: Reel, rows: dict[Path, list[TimedPlate]], scratch: Path) -> Excerpt:
         first, stream = reel.clips[0], self._recipe.stream
-        stem = "_".join(["excerpt", str(len(dossier.films) + 1), *re.findall("[A-Za-z0-9]+", first.camera)[:3]])
-        excerpt = (scratch.parent if self._cover_of else scratch) / f"{stem}{excerpt_suffix(first.path, stream)}"
-        cuts = write_excerpt(excerpt, reel.cuts, stream)
-        film = Film(stem, None if self._cover_of else excerpt.name, list(zip(reel.clips, cuts, strict=True)))
+        stem = "_".join(["excerpt", str(len(dossier.excerpts) + 1), *re.findall("[A-Za-z0-9]+", first.camera)[:3]])
+        path = (scratch.parent if self._cover_of else scratch) / f"{stem}{excerpt_suffix(first.path, stream)}"
+        cuts = write_excerpt(path, reel.cuts, stream)
+        excerpt = Excerpt(stem, None if self._cover_of else path.name, list(zip(reel.clips, cuts, strict=True)))
         boxes = ByTime(
             (row.time_s + cut.shift_s, row.plate.box)
             for cut in cuts
@@ -139,6 +139,6 @@ class EvidenceRun:
             for cut in cuts
             if place and place.source == str(cut.path) and cut.holds(place.time_s)
         )
-        cover = self._cover_of(excerpt, self._recipe.detector, first.time_lapse) if self._cover_of else None
-        write_copies(excerpt, scratch / film.boxed, dossier.clearest.reading.text, boxes, stills, cover)
-        return film
+        cover = self._cover_of(path, self._recipe.detector, first.time_lapse) if self._cover_of else None
+        write_copies(path, scratch / excerpt.boxed, dossier.clearest.reading.text, boxes, stills, cover)
+        return excerpt

@@ -73,7 +73,7 @@ class ReportFolder(Listing):
         entry = Entry.of(seen, self._address(Path(seen.best.source)) if seen.best else None)
         earlier = self._earlier.get(entry.key)
         if earlier and earlier.best and (not entry.best or self._has_gone(earlier.best.clip)):
-            entry = self._kept(replace(entry, best=earlier.best, box=earlier.box))
+            entry = self._kept(replace(entry, best=earlier.best, box=earlier.box, colour=earlier.colour))
         elif vehicle.portrait:
             for kind, jpeg in vehicle.portrait.pictures.items():
                 self._picture(entry, kind).write_bytes(jpeg)

@@ -41,6 +41,9 @@ function draw() {
   byId("count").textContent = `${counted(cards.show(shown, matchOf), "vehicle")}, ${counted(shown.length, "sighting")}`;
   const unread = sightings.filter((seen) => !seen.candidates.length).length;
   byId("unread").textContent = `No sure match. ${counted(unread, "plate")} could not be read at all.`;
+  const colourless = sightings.filter((seen) => !seen.colour).length;
+  byId("colourless").textContent = `This leaves out ${counted(colourless, "sighting")} with no known colour.`;
+  byId("colourless").hidden = !chosen.colour || !colourless;
   byId("unsure").hidden = !matches || shown.some((seen) => matchOf.get(seen).certain);
 }
 
