@@ -13,6 +13,7 @@ from dashcam_lpd.batch.tasks import Task
 from dashcam_lpd.batch.threaded import ThreadExecutor
 from dashcam_lpd.card.records import ClipRecord
 from dashcam_lpd.core.spans import Span
+from dashcam_lpd.video.reader import VideoFile
 
 
 @pytest.mark.parametrize("name", SKIPPABLE | OTHERS)
@@ -26,6 +27,16 @@ def test_a_skim_decodes_about_a_frame_a_second_with_its_number_in_the_whole_clip
     times = [time_s for _, time_s in read(path, Span(2.1, 4.1, is_skim=True))[0]]
     assert len(times) >= 2
     assert all(2.1 <= time_s < 4.1 for time_s in times)
+
+
+@pytest.mark.parametrize("span", [Span(is_skim=True), Span(1), Span(5)])
+def test_a_clip_that_is_cut_short_is_noted_as_in_a_whole_run(span):
+    data = ffmpeg(*PATTERN, "-g", 5, "whole.mkv").read_bytes()
+    Path("cut.mkv").write_bytes(data[: len(data) // 2])
+    with VideoFile(Path("cut.mkv")) as whole, VideoFile(Path("cut.mkv"), span=span) as part:
+        assert len(list(whole.frames())) > len(list(part.frames()))
+    assert part.notes[0] == whole.notes[0]
+    assert part.notes[0].startswith("cut short")
 
 
 def test_a_skim_finds_and_reads_what_a_full_run_does_and_says_what_it_is(lpd, clip):

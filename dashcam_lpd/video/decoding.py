@@ -33,9 +33,10 @@ class Decoder:
         """A source with no end is given up once data has come for `patience_s` and made no picture."""
         self._patience_s, self._pictured_at = patience_s, time.monotonic()
         self.gave_up = self.is_interlaced = False
-        self._container, self._stream = container, stream
+        self._container, self._stream, self._period_s = container, stream, 1 / frame_rate(stream)
         stream.codec_context.options = {**DECODER_LIMITS, **(options or {})}
-        self.has_stopped_early = False
+        self.reached: tuple[int, float] | None = (0, 0.0)
+        """How many pictures there were, and when the last ended. None if the rest was not wanted."""
         self.pictures = 0
         self.bad_packets = 0
         self.patched_frames = 0
@@ -44,7 +45,7 @@ class Decoder:
         """The first picture's own timestamp, which the audio's are relative to."""
 
     def __iter__(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        period, time_base = 1 / frame_rate(self._stream), float(self._stream.time_base or 0)
+        period, time_base = self._period_s, float(self._stream.time_base or 0)
         origin, previous = 0.0, None
         for picture, pts in _deinterlaced(self._pictures()):
             stamp = None if pts is None else pts * time_base
@@ -63,7 +64,12 @@ class Decoder:
             self._pictured_at = time.monotonic()
 
     def numbered(self) -> Iterator[tuple[int, av.VideoFrame, float]]:
-        return ((index, picture, time_s) for index, (picture, time_s) in enumerate(self))
+        for index, (picture, time_s) in enumerate(self):
+            self.reached = index + 1, time_s + self._shown_s(picture.duration)
+            yield index, picture, time_s
+
+    def _shown_s(self, duration: int | None) -> float:
+        return max(self._period_s, float((duration or 0) * (self._stream.time_base or 0)))
 
     def _packets(self) -> Iterator[av.Packet | None]:
         # Asked for the video alone, PyAV would not return while only sound arrives.

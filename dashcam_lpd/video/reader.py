@@ -170,27 +170,26 @@ class VideoFile:
         return self._resources.enter_context(closing(run_ahead(self._frames(), _DECODED_AHEAD)))
 
     def _frames(self) -> Generator[Frame]:
-        frame, count = None, 0
+        count = 0
         for index, picture, time_s in self.decoder.numbered():
             check_size(self.path, picture.width, picture.height)
-            frame = make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
             count += 1
-            yield frame
+            yield make_frame(picture, index, time_s, pixel_aspect=self.stream.sample_aspect_ratio)
         if self.decoder.read_error and has_gone(self.path):
             raise UserError(f"{self.path}: it went away while it was being read")
         if not self.decoder.pictures:
             raise UserError(f"{self.path}: no frame could be decoded; it is damaged, or past the limit on frame size")
-        self._note_damage(frame)
+        self._note_damage()
         if self.span.is_skim and (step_s := (self.expected_frames or 0) / max(count, 1)) > _SPARSE_KEYS_S:
             self.notes.append(f"its key frames are about {step_s:.0f} s apart, so a skim misses much of it")
 
-    def _note_damage(self, last: Frame | None) -> None:
+    def _note_damage(self) -> None:
         decoder = self.decoder
         if decoder.bad_packets or decoder.patched_frames:
             self.notes.append(
                 f"damaged: {decoder.bad_packets} packets were lost and {decoder.patched_frames} frames patched up"
             )
-        if last is None or decoder.has_stopped_early or (self.span.is_skim and not decoder.read_error):
+        if not decoder.reached:
             return
         promised_s = float((self.stream.duration or 0) * (self.stream.time_base or 0))
         if not promised_s and len(self.container.streams) == 1:
@@ -201,7 +200,7 @@ class VideoFile:
                 promised_s = hours * 3600 + minutes * 60 + seconds - max(decoder.start_s, 0)
         if self.container.format.name == "avi":  # FFmpeg shortens its duration to fit a cut file, but not its count
             promised_s = self.stream.frames * float(self.stream.time_base or 0)
-        ended_s = last.time_s + max(1 / self.fps, float((last.decoded.duration or 0) * (self.stream.time_base or 0)))
-        if decoder.read_error or (last.index + 1 != self.stream.frames and promised_s - ended_s > 3.5 / self.fps):
+        frames, ended_s = decoder.reached
+        if decoder.read_error or (frames != self.stream.frames and promised_s - ended_s > 3.5 / self.fps):
             promise = f" of {promised_s:.2f} s" if promised_s > ended_s else ""
-            self.notes.append(f"cut short: it ends after {last.index + 1} frames, at {ended_s:.2f} s{promise}")
+            self.notes.append(f"cut short: it ends after {frames} frames, at {ended_s:.2f} s{promise}")

@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 
 from ..core.spans import Span
-from .decoding import Decoder, frame_rate
+from .decoding import Decoder
 
 _LEAST_SKIM_STEP_S = 0.7  # of key frames every half second, every other one is taken
 _MOST_HELD = 1000  # packets; a longer group of pictures is decoded, wanted or not
@@ -31,20 +31,24 @@ class SpanDecoder(Decoder):
         """Settled by the first picture, which is always decoded, as times count from it."""
         self._stamps: list[int] = []
         """A heap, of the packets that no picture has yet come after."""
+        self._last: av.Packet | None = None
+        """The one that is shown last, so far."""
 
     def numbered(self) -> Iterator[tuple[int, av.VideoFrame, float]]:
         span, passed, first_pts = self._span, 0, 0
-        for decoded, (picture, time_s) in enumerate(self):
+        for decoded, picture, time_s in super().numbered():
             if not decoded:
                 self._is_skipping, first_pts = self._has_a_packet_each(picture), picture.pts or 0
             while self._stamps and self._stamps[0] < (picture.pts or 0):
                 passed += heappop(self._stamps) >= first_pts
             if span.is_over_at(time_s):
-                self.has_stopped_early = True
+                self.reached = None
                 return
             if self._is_due(time_s) and (picture.key_frame or not span.is_skim):
                 self._due_s = time_s + _LEAST_SKIM_STEP_S * span.is_skim
                 yield passed if self._is_skipping else decoded, picture, time_s
+        if self._is_skipping and self._last:
+            self.reached = passed + len(self._stamps), self._time_of(self._last) + self._shown_s(self._last.duration)
 
     def _has_a_packet_each(self, first: av.VideoFrame) -> bool:
         name, codec = self._container.format.name.partition(",")[0], self._stream.codec_context
@@ -92,7 +96,7 @@ class SpanDecoder(Decoder):
     def _counted(self) -> Iterator[av.Packet]:
         """Where the clock restarts, as in joined files, the stamps are made to go on."""
         tick_s = float(self._stream.time_base or 1)
-        period, shift, latest = round(1 / frame_rate(self._stream) / tick_s), 0, None
+        period, shift, latest = round(self._period_s / tick_s), 0, None
         for packet in super()._packets():
             if packet is None:
                 return
@@ -102,5 +106,6 @@ class SpanDecoder(Decoder):
                 packet.pts += shift
                 latest = packet.pts if latest is None else max(latest, packet.pts)
                 if not packet.is_discard:
+                    self._last = packet if packet.pts == latest else self._last
                     heappush(self._stamps, packet.pts)
             yield packet
