@@ -57,3 +57,11 @@ def test_the_best_frame_is_not_cut_by_the_edge_even_if_that_one_is_sharper(plate
     cut = luma[:, : round(box.x + 0.8 * box.w)]
     frames = [(cut, box.clipped(*cut.shape[::-1])), (cv2.GaussianBlur(luma, (0, 0), 1.2), box)]
     assert (portrait(frames).frame, portrait(frames[::-1]).frame) == (1, 0)
+
+
+def test_the_best_frame_is_not_partly_hidden_even_if_that_one_is_sharper(plate):
+    luma, box = plate
+    hidden = luma.copy()
+    hidden[:, round(box.x + 0.7 * box.w) :] = 30
+    frames = [(hidden, box), (cv2.GaussianBlur(luma, (0, 0), 1.2), box)]
+    assert (portrait(frames).frame, portrait(frames[::-1]).frame) == (1, 0)
