@@ -21,7 +21,7 @@ from ..fitting import best_device
 from .codec import through_h264
 from .mining import Mistake
 from .outlines import bounds, tilt_of
-from .scenes import TILE, Picture, Shot, background_shot, mistake_shot, plate_shot
+from .scenes import TILE, Picture, TileShot, background_shot, mistake_shot, plate_shot
 
 _PLATE_SHARE, _MISTAKE_SHARE = 0.5, 0.38  # of the tiles
 _LEAST_ERROR = 0.015
@@ -84,20 +84,20 @@ def _centred(box: Box) -> tuple[float, float, float, float]:
     return box.cx, box.cy, box.w, box.h
 
 
-def _framed(shot: Shot) -> Image:
+def _framed(shot: TileShot) -> Image:
     """Beyond a frame, the detector sees its edge repeated."""
     rows, columns = shot.frame.slices(*TILE)
     margins = rows.start, TILE[1] - rows.stop, columns.start, TILE[0] - columns.stop
     return cv2.copyMakeBorder(shot.luma[rows, columns], *margins, cv2.BORDER_REPLICATE)
 
 
-def _equalised(luma: Image, shot: Shot, rng: Random) -> Image:
+def _equalised(luma: Image, shot: TileShot, rng: Random) -> Image:
     # The pyramid's upper levels are sharper, for their size, than its blurred base.
     table = equalisation_table(shot.histogram if rng.random() < 0.9 else luma[::3, ::3])
     return cv2.LUT(blur(luma) if rng.random() < 0.6 else luma, table)
 
 
-def _labels(shot: Shot) -> NDArray[np.float32]:
+def _labels(shot: TileShot) -> NDArray[np.float32]:
     frame = shot.frame.clipped(*TILE)
     rows = []
     for box, corners in [*((bounds(plate), plate) for plate in shot.plates), *((box, None) for box in shot.doubtful)]:

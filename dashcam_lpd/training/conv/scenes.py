@@ -39,7 +39,7 @@ class Picture:
 
 
 @dataclass
-class Shot:
+class TileShot:
     luma: Image
     focus: Box
     """The plate that this is a view of, or a place to learn to reject."""
@@ -73,7 +73,7 @@ def _viewpoint(rng: Random, is_distant: bool) -> NDArray[np.float64]:
     return np.asarray(np.array([[cos, -sin], [sin, cos]]) @ shape)
 
 
-def _close_up(picture: Picture, subject: Quad, size: float, rng: Random) -> Shot:
+def _close_up(picture: Picture, subject: Quad, size: float, rng: Random) -> TileShot:
     """A view in which the subject has this size."""
     shape = _viewpoint(rng, size < 24)
     scale = size / bounds(subject @ shape.T).size
@@ -90,11 +90,11 @@ def _some_size(own: float, rng: Random) -> float:
     return log_uniform(rng, SIZES[0], min(SIZES[1], max(own * 1.7, SIZES[0])))
 
 
-def mistake_shot(picture: Picture, box: Box, rng: Random) -> Shot:
+def mistake_shot(picture: Picture, box: Box, rng: Random) -> TileShot:
     return _filmed(_close_up(picture, box_corners(box), _some_size(box.size, rng), rng), rng)
 
 
-def plate_shot(picture: Picture, number: int, rng: Random) -> Shot:
+def plate_shot(picture: Picture, number: int, rng: Random) -> TileShot:
     plate = picture.plates[number]
     own = bounds(plate).size
     is_giant = own >= 50 and rng.random() < 0.04  # a few of its characters must not pass for a plate
@@ -109,7 +109,7 @@ def plate_shot(picture: Picture, number: int, rng: Random) -> Shot:
     return _filmed(shot, rng)
 
 
-def background_shot(picture: Picture, rng: Random) -> Shot:
+def background_shot(picture: Picture, rng: Random) -> TileShot:
     """Anywhere, at times from high up the pyramid, and often with a sign or a camera's lettering drawn in."""
     height, width = picture.luma.shape
     scale = log_uniform(rng, 26, 150) / max(height, width) if rng.random() < 0.12 else log_uniform(rng, 0.3, 1.4)
@@ -135,16 +135,16 @@ def background_shot(picture: Picture, rng: Random) -> Shot:
     return _filmed(shot, rng)
 
 
-def _shot(picture: Picture, view: View, rng: Random) -> Shot:
+def _shot(picture: Picture, view: View, rng: Random) -> TileShot:
     luma = view.render(picture.luma, rng.choice([None, None, 0, rng.randrange(256)]))
     plates = [view.place_points(corners) for corners in picture.plates]
     doubtful = [bounds(view.place_points(box_corners(box))) for box in picture.doubtful]
-    return Shot(
+    return TileShot(
         luma, Box(0, 0, *TILE), plates, doubtful, picture.thumbnail, Box(0, 0, *TILE), LEAST_LABELLED * view.scale
     )
 
 
-def _filmed(shot: Shot, rng: Random) -> Shot:
+def _filmed(shot: TileShot, rng: Random) -> TileShot:
     """What is done here is done to plates and to other things alike, so that none of it is a clue."""
     focus = shot.focus
     if rng.random() < 0.08 and focus.size >= 24:
