@@ -17,11 +17,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
+from random import Random
+from statistics import median
 from typing import NamedTuple
 
 import psutil
 
 from dashcam_lpd.base.assets import SAMPLES
+from dashcam_lpd.core import Box, Guess, Plate
+from dashcam_lpd.footage.clips import Clip
+from dashcam_lpd.footage.sources import Source
+from dashcam_lpd.reading.text import ALPHABET
+from dashcam_lpd.results.exports import CsvExport
+from dashcam_lpd.results.schema import TRACKS, TrackRow
 from dashcam_lpd.video.reader import VideoFile
 from dashcam_lpd.video.writer import ENCODER_OPTIONS
 
@@ -173,6 +181,35 @@ def period(clip: Path) -> Figures:
     )
 
 
+def _table(vehicles: int, rows: int) -> Path:
+    """As `track --read` writes it, with 20 vehicles in each clip and five candidates for each."""
+    path, random = Path("run.csv"), Random(0)
+    with path.open("w", newline="") as file:
+        export = CsvExport(file, TRACKS)
+        for number in range(vehicles):
+            at = datetime(2026, 5, 1) + timedelta(minutes=number // 20)
+            name = Path(f"{at:%Y_%m%d_%H%M%S}_{number // 20:04}F.MP4")
+            clip = Clip(Source("card" / name, name), "front", at, started_at_from="name")
+            texts = ["".join(random.choices(ALPHABET, k=7)) for _ in range(5)]
+            texts[0] = "AB12CDE" if number == vehicles - 1 else texts[0]
+            guesses = tuple(map(Guess, texts, (0.93, 0.03, 0.02, 0.01, 0.005)))
+            plate = Plate(number + 1, Box(627.5, 404.9, 43.6, 14.8), 0.99, "detected", *guesses[0], guesses)
+            frames = range(number % 20 * 90, number % 20 * 90 + rows)
+            export.write([TrackRow(clip.place(frame, frame / 30), plate) for frame in frames])
+    return path
+
+
+def search(_: Path) -> Figures:
+    for rows in (1, 30):
+        table, seconds = _table(20_000, rows), []
+        for _run in range(5):
+            before = sum(os.times()[2:4])
+            timed(*COMMAND, "report", table, "--find", "AB12CDE")
+            seconds.append(sum(os.times()[2:4]) - before)
+        size = f"{table.stat().st_size / 1e6:.0f} MB"
+        yield f"report --find, 20,000 vehicles in {size}", f"{median(seconds):.2f} s of CPU, median of 5"
+
+
 def live(clip: Path, seconds: int = 600) -> Figures:
     """It needs a display; xvfb-run gives one."""
     long = ffmpeg("-stream_loop", seconds * 30 // count(clip), "-i", clip, "-c", "copy", "live.mp4")
@@ -183,7 +220,7 @@ def live(clip: Path, seconds: int = 600) -> Figures:
 
 
 CASES: dict[str, Callable[[Path], Figures]] = {
-    case.__name__: case for case in (headline, sizes, length, copies, cards, skims, period, live)
+    case.__name__: case for case in (headline, sizes, length, copies, cards, skims, period, search, live)
 }
 
 

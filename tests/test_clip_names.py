@@ -14,7 +14,7 @@ from dashcam_lpd.footage.clips import as_clips, find_clips
 from dashcam_lpd.footage.clock import starts_in_series
 from dashcam_lpd.footage.names import parse_name
 from dashcam_lpd.footage.sources import Source
-from dashcam_lpd.video.reader import Header
+from dashcam_lpd.video.containers import Header
 
 NOON = datetime(2024, 5, 1, 12, 30)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dashcam_lpd import Guess, Reading, UserError
 from dashcam_lpd.commands.report import sieve
-from dashcam_lpd.reading.search import search
+from dashcam_lpd.reading.search import may_fit, search
 
 
 def sure(text):
@@ -74,20 +74,27 @@ def test_a_search_that_cannot_match_is_refused(query):
         search(query, [])
 
 
+@given(st.text("AB81I", min_size=1, max_size=7), st.lists(st.text("AB81I", min_size=1, max_size=8), max_size=30))
+def test_the_texts_that_may_fit_are_those_that_match_as_guesses(query, texts):
+    matches = search(query, [Reading(candidates=(Guess(text, 0.5),)) for text in texts])
+    assert may_fit(query, texts) == sorted(match.number for match in matches)
+
+
+@pytest.mark.parametrize("note", ["", ",", ',"seen,\n""twice"""', ", ,"])
 @pytest.mark.parametrize("runs", [["a"], ["a", "b"]])
-@pytest.mark.parametrize("query", ["AB25X", "ZZ999", "QQQQ"])
-def test_a_large_table_is_searched_as_a_small_one_is(lpd, monkeypatch, runs, query):
-    lines = ["source,frame,time_s,track_id,x,y,w,h,text,candidates"]
+@pytest.mark.parametrize("query", ["AB25X", "ZZ999", "QQQQ", "AB46XAZZ"])
+def test_a_large_table_is_searched_as_a_small_one_is(lpd, monkeypatch, runs, query, note):
+    lines = ["My drive", "source,frame,time_s,track_id,x,y,w,h,text,candidates,note"]
     for run in runs:
         for number in range(1, 60):
             text = f"AB{number}X{run.upper()}"
             for frame in range(10 * number, 10 * number + 3):
                 typed = "ZZ999" if frame == 501 else text if number % 2 else ""
                 guesses = f"{text}:0.95" if number % 3 else ""
-                lines.append(f"{run}.mp4,{frame},{frame / 30},{number},5,5,50,20,{typed},{guesses}")
+                lines.append(f"{run}.mp4,{frame},{frame / 30},{number},5,5,50,20,{typed},{guesses}{note}")
     Path("run.csv").write_text("\n".join(lines))
     whole = lpd("report", "run.csv", "--find", query)
     monkeypatch.setattr(sieve, "_LARGE", 0)
     assert lpd("report", "run.csv", "--find", query) == whole
     assert bool(whole.out) == (query != "QQQQ")
-    assert bool(sieve.sieved(Path("run.csv"), query)[1]) == (len(runs) == 1)
+    assert bool(sieve.sieved(Path("run.csv"), query)[1].vehicles) == (len(runs) == 1)

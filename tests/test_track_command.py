@@ -182,5 +182,9 @@ def test_help_and_tracking_load_no_more_than_they_need(clip):
         return set(subprocess.check_output([sys.executable, "-c", code, *arguments], text=True).split())
 
     assert not loaded("--help") & {"cv2", "numpy", "av", "onnxruntime"}
+    Path("run.csv").write_text("source,frame,time_s,track_id,x,y,w,h,text\na.mp4,0,0,1,5,5,50,20,AB12CDE")
+    searched = loaded("report", "run.csv", "--find", "AB12")
+    assert "AB12CDE" in searched
+    assert not searched & {"cv2", "onnxruntime", "PIL", "numba", "rich"}
     assert not loaded("track", clip) & {"numba", "torch", "dashcam_lpd.training"}
     assert not loaded("track", clip, "--detector", "mct") & {"onnxruntime", "torch"}

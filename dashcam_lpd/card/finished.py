@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base.errors import UserError
 from ..base.packing import PackedGroups, PackedList
 from ..core import Plate
-from ..files.tables import Sieve, TableRow, read_table
+from ..files.tables import TableRow, read_table
 from ..footage.clips import Clip, as_clips
 from ..footage.selection import Selection
 from ..footage.sources import Source
@@ -38,7 +38,8 @@ def named_table(inputs: Sequence[Path], selection: Selection) -> Path | None:
 
 
 class FinishedRun:
-    def __init__(self, path: Path, sieve: Sieve | None = None) -> None:
+    def __init__(self, path: Path, lines: Collection[int] | None = None) -> None:
+        """`lines` is as for `read_table`."""
         self.has_text = False
         self.notes: list[str] = []
         self.texts: dict[int, TrackText] = defaultdict(TrackText)
@@ -47,7 +48,7 @@ class FinishedRun:
         self._ids: dict[tuple[str, int, int], int] = {}
         self._legs: dict[int, list[Leg]] = {}
         sources: dict[str, Source] = {}
-        for row in read_table(path, TRACK_COLUMNS, sieve):
+        for row in read_table(path, TRACK_COLUMNS, lines):
             if (name := row.text("source")) not in sources:
                 sources[name] = _source(row)
             self._add(name, row)

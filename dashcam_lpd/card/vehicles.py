@@ -1,13 +1,16 @@
 """Gathering each vehicle's record across the clips of a run."""
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from ..core import Plate
 from ..core.places import Place
 from ..footage.clips import Clip
 from ..reading.fusion import Reading
 from ..results.vehicles import Vehicle
-from .records import ClipRecord
+
+if TYPE_CHECKING:
+    from .records import ClipRecord
 
 
 class Vehicles:
@@ -32,7 +35,7 @@ class Vehicles:
         vehicle.duration_s += step_s + part.duration_s
         vehicle.last, vehicle.frames = part.last, vehicle.frames + part.frames
 
-    def take_best(self, clip: Clip, record: ClipRecord, ids: Mapping[int, int]) -> None:
+    def take_best(self, clip: Clip, record: "ClipRecord", ids: Mapping[int, int]) -> None:
         """The clip's portraits and texts, where they are the best so far. `ids` gives the run's for the clip's own."""
         for own_id, track_id in ids.items():
             if vehicle := self._open.get(track_id):

@@ -1,6 +1,7 @@
 """The command line: parse, call, print. Heavy imports wait until a command needs them."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -118,4 +119,5 @@ def main() -> None:
     handle_interrupts()
     status = run(sys.argv[1:])
     ignore_interrupts()
+    gc.freeze()  # or Python would search every object for garbage, several times, as it exits
     sys.exit(status)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..base.errors import UserError, needing_extra
+from ..base.garbage import uncollected
 from ..base.interrupts import uninterrupted
 from ..files.guard import Guard
 from .config import apply_config
@@ -69,7 +70,7 @@ def make_recipe(
     reader: Annotated[Path | None, typer.Option(help="A reader that you trained.", exists=True)] = None,
 ) -> "Recipe":
     """The tracking options, with their models loaded and checked."""
-    with uninterrupted():
+    with uninterrupted(), uncollected():
         require_opencv()
         from ..core.regions import Region
         from ..core.settings import Settings

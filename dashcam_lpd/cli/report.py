@@ -1,5 +1,6 @@
 """The `report` command."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @option_group("guard", shared.make_guard)
 @option_group("executor", shared.make_executor)
 @option_group("selection", shared.make_selection)
-@option_group("recipe", partial(shared.make_recipe, read=True), without=("read",))
+@option_group("recipe", partial(shared.make_recipe, read=True), without=("read",), lazy=True)
 def report(
     inputs: Annotated[list[Path], typer.Argument(help="Recordings or folders, or the CSV of a finished run.")],
     output: Annotated[Path | None, typer.Option("--output", "-o", help="The folder for the page.")] = None,
@@ -33,7 +34,7 @@ def report(
     ] = None,
     *,
     selection: "Selection",
-    recipe: "Recipe",
+    recipe: Callable[[], "Recipe"],
     executor: "Executor",
     guard: Guard,
 ) -> None:
@@ -42,15 +43,19 @@ def report(
         raise UserError("name a folder for the page with --output, or a plate to look for with --find")
     from ..commands.report.run import gather
     from ..reading.search import parse_query, search
-    from ..results.colours import parse_colour
 
-    colour = None if colour is None else parse_colour(colour)
+    if colour is not None:
+        shared.require_opencv()
+        from ..results.colours import parse_colour
+
+        colour = parse_colour(colour)
     wanted = parse_query(find) if find is not None else None
     sightings, others, outcome = gather(
         inputs, recipe, output, executor, guard, selection, say, wanted, needs_colours=bool(colour)
     )
-    readings = [seen.reading for seen in sightings] + others
-    summary = f"{counted(len(readings), 'vehicle')}, {sum(bool(reading.text) for reading in readings):,} read"
+    readings = [seen.reading for seen in sightings]
+    read = sum(bool(reading.text) for reading in readings) + others.read
+    summary = f"{counted(len(readings) + others.vehicles, 'vehicle')}, {read:,} read"
     if colour:
         unnamed = sum(not seen.colour for seen in sightings)
         sightings = [seen for seen in sightings if seen.colour == colour]
@@ -59,10 +64,10 @@ def report(
     if colour and not wanted:
         typer.echo("".join(printable(seen.describe(None)) + "\n" for seen in sightings), nl=False)
     if wanted:
-        matches = search(wanted, readings[: len(sightings)])
+        matches = search(wanted, readings)
         typer.echo("".join(printable(sightings[match.number].describe(match)) + "\n" for match in matches), nl=False)
         summary += f", {len(matches):,} matching {find!r}"
         if not any(match.certain for match in matches):
-            unread = sum(not reading.candidates for reading in readings)
+            unread = sum(not reading.candidates for reading in readings) + others.unread
             summary += f"; {counted(unread, 'plate')} could not be read at all"
     conclude(outcome, summary + wrote([output and output / "index.html"]))

@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-import cv2
 from numpy.typing import NDArray
 
 Image = NDArray[Any]
@@ -42,4 +41,6 @@ class Frame:
         """The luma at display shape, which is what detectors and trackers see."""
         if self.pixel_aspect == 1:
             return self.luma
+        import cv2  # only now, as the shared types are used without it in searching a table
+
         return cv2.resize(self.luma, (round(self.size[0] * self.pixel_aspect), self.size[1]))

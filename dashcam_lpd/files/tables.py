@@ -3,9 +3,13 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from array import array
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
 
@@ -13,8 +17,6 @@ from ..base.errors import UserError
 from ..core import Box
 
 Cells = list[str]
-Sieve = Callable[[Cells], Callable[[Cells], bool]]
-"""From a table's column names, a quick test of whether a row is wanted."""
 
 MAX_BYTES = 2 << 30
 _MAX_LINE = 1 << 20
@@ -90,6 +92,8 @@ def _opened(path: Path) -> Iterator[TextIO]:
             yield file
     except UnicodeDecodeError:
         raise UserError(f"{path}: not UTF-8 text; in a spreadsheet, save it as 'CSV UTF-8'") from None
+    except csv.Error as error:
+        raise UserError(f"{path}: not a CSV table ({error})") from None
 
 
 def read_text(path: Path) -> str:
@@ -97,25 +101,60 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
-def read_table(path: Path, columns: Sequence[str], sieve: Sieve | None = None) -> Iterator[TableRow]:
-    """One at a time, the rows under the first line that names all of `columns`, in any order, case and separator."""
+class _Table:
+    """The rows under the first line that names all of `columns`, in any order, case and separator."""
+
+    def __init__(self, path: Path, file: TextIO, columns: Sequence[str]) -> None:
+        self._path, self._file, lines = path, file, _lines(path, file)
+        self._header_line, self._delimiter, self.names = find_header(path, lines, columns)
+        self._lines = enumerate(lines, self._header_line + 1)
+
+    def records(self) -> Iterator[tuple[int, Cells]]:
+        """Each one's first line, and its cells with any space round them."""
+        delimiter = self._delimiter
+        for number, line in self._lines:  # a split takes half the time, and only quotes need more
+            yield number, self._unquoted(line) if '"' in line else line.split(delimiter)
+
+    def records_at(self, numbers: Collection[int]) -> Iterator[tuple[int, Cells]]:
+        """Those that start on these lines, which `records` has given before."""
+        self._lines, last = enumerate(self._file, self._header_line + 1), max(numbers, default=0)
+        return ((number, self._unquoted(line)) for number, line in islice(self._lines, last) if number in numbers)
+
+    def _unquoted(self, line: str) -> Cells:
+        lines = chain([line], map(itemgetter(1), self._lines))  # a quoted cell may run on
+        return next(csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True))
+
+    def row(self, number: int, cells: Cells) -> TableRow | None:
+        """None if it is empty, or repeats the header."""
+        cells, names = list(map(str.strip, cells)), self.names
+        row = TableRow(self._path, number, dict(zip(names, cells, strict=False)))
+        if any(cells[len(names) :]):
+            raise row.error(f"{len(cells)} values under {len(names)} column names")
+        return row if any(cells) and not _is_header(cells, names) else None
+
+
+def read_table(path: Path, columns: Sequence[str], lines: Collection[int] | None = None) -> Iterator[TableRow]:
+    """A table's rows, one at a time: all of them, or those on some of the lines that `distinct_rows` gave."""
     with _opened(path) as file:
-        lines = _lines(path, file)
-        try:
-            header_line, delimiter, names = find_header(path, lines, columns)
-            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            is_wanted = sieve(names) if sieve else None
-            for cells in reader:
-                if is_wanted and len(cells) == len(names) and not is_wanted(cells):
-                    continue
-                cells = [cell.strip() for cell in cells]
-                row = TableRow(path, header_line + reader.line_num, dict(zip(names, cells, strict=False)))
-                if any(cells[len(names) :]):
-                    raise row.error(f"{len(cells)} values under {len(names)} column names")
-                if any(cells) and not _is_header(cells, names):
-                    yield row
-        except csv.Error as error:
-            raise UserError(f"{path}: not a CSV table ({error})") from None
+        table = _Table(path, file, columns)
+        for number, cells in table.records() if lines is None else table.records_at(lines):
+            if row := table.row(number, cells):
+                yield row
+
+
+def distinct_rows(path: Path, columns: Sequence[str], by: Sequence[str]) -> Iterator[tuple[TableRow, Sequence[int]]]:
+    """The first of the rows that are alike in the columns `by`, with a list that grows to hold all their lines."""
+    with _opened(path) as file:
+        table = _Table(path, file, columns)
+        key_of, width = itemgetter(*(table.names.index(name) for name in by if name in table.names)), len(table.names)
+        alike: dict[object, array[int]] = {}
+        for number, cells in table.records():
+            key = key_of(cells) if len(cells) == width else number
+            if lines := alike.get(key):
+                lines.append(number)
+            elif row := table.row(number, cells):
+                alike[key] = array("I", [number])
+                yield row, alike[key]
 
 
 def _lines(path: Path, file: TextIO) -> Iterator[str]:
@@ -127,11 +166,16 @@ def _lines(path: Path, file: TextIO) -> Iterator[str]:
 
 def _is_header(cells: Sequence[str], names: list[str]) -> bool:
     """Tables that were joined end to end repeat it. The first cell settles nearly every row."""
-    return _column_names(cells[:1]) == names[:1] and _column_names(cells) == names
+    return _column_name(cells[0]) == names[0] and _column_names(cells) == names
 
 
 def _column_names(cells: Sequence[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+    return list(map(_column_name, cells))
+
+
+@lru_cache(64)  # the first cell of every row is asked about, and most repeat a source
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
 
 
 def find_header(path: Path, lines: Iterator[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:

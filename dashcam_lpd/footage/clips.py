@@ -8,15 +8,19 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.places import Place
 from ..core.routes import Route
 from ..core.spans import WHOLE, Span
-from ..video.reader import Header, VideoFile, read_header
+from ..video.containers import Header, read_header
 from .clock import Start, start_among_named, starts_in_series
 from .names import ClipName, Folders, parse_folders, parse_name
 from .recorders import lanes
 from .sources import VIDEO_SUFFIXES, Source, find_sources
+
+if TYPE_CHECKING:
+    from ..video.reader import VideoFile
 
 _NEIGHBOURS = 3
 
@@ -77,7 +81,7 @@ def as_clips(sources: Sequence[Source]) -> list[Clip]:
     return clips
 
 
-def is_time_lapse(video: VideoFile) -> bool:
+def is_time_lapse(video: "VideoFile") -> bool:
     """Whether its tags, its name or its folder says so."""
     return (
         video.is_tagged_time_lapse or parse_name(video.path.stem).time_lapse or _folders(video.path.parent).time_lapse

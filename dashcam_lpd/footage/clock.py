@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..video.reader import Header
+from ..video.containers import Header
 
 _SLACK = timedelta(seconds=2)  # headers count whole seconds, and some cameras repeat one over a seam
 _MARGIN = timedelta(seconds=1.5)  # by which one reading must fit better than the other

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..base.errors import UserError
 from ..core.spans import Span
-from ..video.reader import read_length_s
+from ..video.containers import read_length_s
 from .clips import Clip, find_clips
 from .typed_times import TypedTime
 

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core import Guess
 from .ctc import Steps, character_starts, likeliest
-from .outline import Outline
 from .text import ALPHABET, TWINS
+
+if TYPE_CHECKING:
+    from .outline import Outline
 
 LENGTHS = range(3, 12)
 """Of the texts that may be a plate's."""
@@ -61,12 +64,12 @@ class Look:
     """The probability of each `Subject`."""
     framed: float
     """The probability that the crop is the right way round, and that no character is beyond the picture."""
-    outline: Outline
+    outline: "Outline"
     cut: bool = False
     """Whether the plate touches the picture's edge. Such a look gives way to any other."""
 
     @classmethod
-    def of(cls, logits: NDArray[np.float32], outline: Outline) -> "Look":
+    def of(cls, logits: NDArray[np.float32], outline: "Outline") -> "Look":
         flips, subjects, framed = _USUAL_FLIPS, _ALWAYS_WHOLE, 1.0
         if logits.shape[1] > _CLASSES:
             verdict = logits[0, _CLASSES:]

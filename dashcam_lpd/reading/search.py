@@ -65,9 +65,8 @@ def search(query: str, readings: Sequence[Reading]) -> list[Match]:
     if not guesses:
         return []
     owners = np.repeat(np.arange(len(readings)), [len(reading.candidates) for reading in readings])
-    texts = np.array(folded("\n".join([text for text, _ in guesses])).split("\n"), f"S{LONGEST}")
-    lengths = np.char.str_len(texts)
-    costs = _costs(wanted, texts.view(np.uint8).reshape(-1, LONGEST).T[: lengths.max()].copy(), lengths)
+    columns, lengths = _as_columns([text for text, _ in guesses])
+    costs = _costs(wanted, columns, lengths)
     slips, alikes = np.divmod(costs, SLIP)
     known, sure = sum(map(str.isalnum, wanted)), np.array([bool(reading.text) for reading in readings])[owners]
     forgiven = int(known >= SLIP_FROM[0]) + ((known >= SLIP_FROM[1]) & ~sure)
@@ -83,6 +82,20 @@ def search(query: str, readings: Sequence[Reading]) -> list[Match]:
         Match(owner, float(totals[owner]), guesses[index].text, owner in certain) for owner, index in best.items()
     ]
     return sorted(matches, key=lambda match: (not match.certain, -match.score, match.number))
+
+
+def may_fit(query: str, texts: Sequence[str]) -> list[int]:
+    """The places of the texts that `search` would match on a plate with no sure text, where it forgives most."""
+    wanted = parse_query(query)
+    forgiven = sum(sum(map(str.isalnum, wanted)) >= least for least in SLIP_FROM)
+    return (_costs(wanted, *_as_columns(texts)) // SLIP <= forgiven).nonzero()[0].tolist() if texts else []
+
+
+def _as_columns(texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+    """Their characters, and their lengths."""
+    plain = np.array(folded("\n".join(texts)).split("\n"), f"S{LONGEST}")
+    lengths = np.char.str_len(plain)
+    return plain.view(np.uint8).reshape(-1, LONGEST).T[: lengths.max()].copy(), lengths
 
 
 def _costs(wanted: str, columns: NDArray[np.uint8], lengths: NDArray[np.intp]) -> NDArray[np.int16]:

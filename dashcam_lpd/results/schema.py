@@ -19,7 +19,7 @@ from .columns import Column, Table, columns_of
 from .vehicles import Vehicle
 
 _CANDIDATE = re.compile(r"([0-9A-Za-z]+):(0(?:[.,]\d+)?|1(?:[.,]0+)?)")
-_CANDIDATE_LIST = re.compile(rf"(?:{_CANDIDATE.pattern}(?:\s+|$))*")
+_is_listed = re.compile(rf"(?:{_CANDIDATE.pattern}(?:\s+|$))*").fullmatch
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,7 @@ def _listed(candidates: tuple[Guess, ...]) -> str | None:
 
 
 @lru_cache(64)
-def _unlisted(cell: str) -> tuple[Guess, ...] | None:
-    if not _CANDIDATE_LIST.fullmatch(cell):
-        return None
+def _unlisted(cell: str) -> tuple[Guess, ...]:
     return tuple(Guess(text, float(chance)) for text, chance in _CANDIDATE.findall(cell.upper().replace(",", ".")))
 
 
@@ -185,11 +183,20 @@ def read_position(row: TableRow) -> Position | None:
     return position if position.is_real else None
 
 
+def _candidates_cell(row: TableRow) -> str:
+    if not _is_listed(cell := row.text("candidates")):
+        raise row.error(f"candidates is {cell!r:.80}; write such as AB123:0.8 A8123:0.1")
+    return cell
+
+
+def read_texts(row: TableRow) -> tuple[str, list[str]]:
+    """Its text and those of its candidates, in a third of the time that `read_reading` takes."""
+    return bare(row.text("text")), _candidates_cell(row).upper().replace(":", " ").split()[::2]
+
+
 def read_reading(row: TableRow) -> Reading:
     """A text that the user has corrected overrules the candidates."""
-    text, candidates = bare(row.text("text")), _unlisted(row.text("candidates"))
-    if candidates is None:
-        raise row.error(f"candidates is {row.text('candidates')!r:.80}; write such as AB123:0.8 A8123:0.1")
+    text, candidates = bare(row.text("text")), _unlisted(_candidates_cell(row))
     if not text:
         return Reading(candidates=candidates)
     confidence = row.number("text_confidence", 1)

@@ -1,10 +1,13 @@
 """All that a run knows of one plate."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..core.places import Place
 from ..reading.fusion import Reading
-from .portraits import Portrait
+
+if TYPE_CHECKING:
+    from .portraits import Portrait
 
 
 @dataclass
@@ -15,7 +18,7 @@ class Vehicle:
     frames: int = 0
     duration_s: float = 0.0
     best: Place | None = None
-    portrait: Portrait | None = None
+    portrait: "Portrait | None" = None
     """Taken at `best`."""
     reading: Reading = field(default_factory=Reading)
     crops: dict[str, str] = field(default_factory=dict)

@@ -8,8 +8,9 @@ import av
 from av.container import InputContainer
 from av.filter import Graph
 
-from .frames import DECODER_LIMITS
+from ..base.limits import MAX_PIXELS, MAX_SIDE
 
+DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}  # with room for the decoder's own padding
 _MAX_BAD_IN_A_ROW = 10_000
 
 

@@ -11,10 +11,8 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..base.errors import UserError
-from ..base.limits import MAX_PIXELS, MAX_SIDE, check_size
+from ..base.limits import check_size
 from ..core import Frame, Image
-
-DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}  # with room for the decoder's own padding
 
 _PLAIN_LUMA = frozenset(
     {"gray", "nv12", "nv21", *(f"yuv{j}{c}p" for j in ("", "j") for c in (411, 420, 422, 440, 444))}

@@ -1,14 +1,11 @@
 """Reading a video file."""
 
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from datetime import datetime, timedelta
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import av
-from av.container import InputContainer
-from av.stream import Disposition
 
 from ..base.errors import UserError
 from ..base.limits import check_size
@@ -16,100 +13,15 @@ from ..base.threads import run_ahead, usable_cores
 from ..core import Frame
 from ..core.spans import WHOLE, Span
 from ..files.paths import has_gone
+from .containers import is_tagged_time_lapse, open_container, video_streams
 from .decoding import Decoder, frame_rate
-from .frames import DECODER_LIMITS, make_frame
+from .frames import make_frame
 from .skipping import SpanDecoder
 
-_PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0", b"<?xml", b"<MPD")
 _LIGHT_BITS_A_PIXEL = 0.2
 _SPARSE_KEYS_S = 2.5
 _MAX_THREADS = 16  # as FFmpeg has it
 _DECODED_AHEAD = 8  # frames; enough that decoding goes on through one scan
-_NO_DECODER = {"codec_whitelist": "none"}
-_NO_PROBING = {"probesize": "32", "analyzeduration": "1"}
-_NOT_VIDEO = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw these text files as pictures
-
-
-@contextmanager
-def open_container(path: Path, *, header_only: bool = False) -> Iterator[InputContainer]:
-    """FFmpeg gets an open file and no protocols, so nothing inside it can lead to another file or an address."""
-    if not path.is_file():
-        raise UserError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    with ExitStack() as stack:
-        try:
-            file = stack.enter_context(path.open("rb"))
-            head = file.read(64)
-            file.seek(0)
-        except OSError as error:
-            raise UserError(f"{path}: cannot be read ({error.strerror})") from None
-        if not head:
-            raise UserError(f"{path}: the file is empty")
-        if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(_PLAYLISTS):
-            raise UserError(f"{path}: a playlist or other list of files, which is not followed; name the clips instead")
-        try:
-            container = av.open(
-                file,
-                "r",
-                options=_NO_DECODER if header_only else DECODER_LIMITS,
-                container_options={"protocol_whitelist": "none", **(_NO_PROBING if header_only else {})},
-                buffer_size=1 << (15 if header_only else 18),
-            )
-        except (av.FFmpegError, OSError):
-            if head[4:8] == b"ftyp":
-                raise UserError(
-                    f"{path}: an unfinished recording with no index (moov atom), as a power cut leaves; "
-                    "a repair tool such as untrunc may recover it"
-                ) from None
-            raise UserError(f"{path}: not a video, or damaged beyond reading") from None
-        yield stack.enter_context(container)
-
-
-def _video_streams(container: InputContainer) -> list[av.VideoStream]:
-    if container.format.name in _NOT_VIDEO:
-        return []
-    return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
-
-
-def _is_tagged_time_lapse(container: InputContainer) -> bool:
-    """Apple names the mode. Android gives the rate at which frames were taken, which is then below the file's."""
-    for stream in _video_streams(container)[:1]:
-        tags = container.metadata | stream.metadata
-        if tags.get("com.apple.photos.captureMode") == "Time-lapse":
-            return True
-        with suppress(ValueError):
-            return 0 < float(tags.get("com.android.capture.fps", "")) < frame_rate(stream) / 2
-    return False
-
-
-class Header(NamedTuple):
-    stamp: datetime
-    """Most cameras write their own clock here but mark it UTC, so the zone is dropped."""
-    length: timedelta
-    format: tuple[object, ...] = ()
-    """Equal for the clips of one camera."""
-    time_lapse: bool = False
-
-
-def read_header(path: Path) -> Header | None:
-    """With nothing decoded, so that thousands are quick. None if it has no time, or is bad: tracking reports that."""
-    with suppress(UserError, ValueError, OverflowError), open_container(path, header_only=True) as container:
-        written = container.metadata.get("creation_time", "").partition(";")[0]  # FFmpeg joins a tag's repeats
-        stamp = datetime.fromisoformat(written).replace(tzinfo=None)
-        length = timedelta(seconds=(container.duration or 0) / av.time_base)
-        codecs = [stream.codec_context for stream in _video_streams(container) if stream.codec_context]
-        if 2000 < stamp.year < 2200 and timedelta() <= length < timedelta(days=365):
-            shapes = tuple((codec.name, codec.width, codec.height) for codec in codecs)
-            return Header(stamp, length, shapes, _is_tagged_time_lapse(container))
-    return None
-
-
-def read_length_s(path: Path) -> float | None:
-    """None if it does not say, or is bad."""
-    for header_only in (True, False):  # a transport stream's length takes some probing
-        with suppress(UserError), open_container(path, header_only=header_only) as container:
-            if 0 < (length_s := (container.duration or 0) / av.time_base) < 365 * 86400:
-                return length_s
-    return None
 
 
 class VideoFile:
@@ -123,7 +35,7 @@ class VideoFile:
         self.notes: list[str] = []
         with ExitStack() as stack:
             self.container = stack.enter_context(open_container(path))
-            streams = _video_streams(self.container)
+            streams = video_streams(self.container)
             if stream >= len(streams):
                 only = f"it has no video stream {stream}, only {len(streams)} counted from 0"
                 raise UserError(f"{path}: {only if streams else 'it holds no video'}")
@@ -133,7 +45,7 @@ class VideoFile:
             if self.stream.codec_context.width:
                 check_size(path, self.stream.codec_context.width, self.stream.codec_context.height)
             self._resources = stack.pop_all()
-        self.cameras, self.is_tagged_time_lapse = len(streams), _is_tagged_time_lapse(self.container)
+        self.cameras, self.is_tagged_time_lapse = len(streams), is_tagged_time_lapse(self.container)
         if len(streams) > 1:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)

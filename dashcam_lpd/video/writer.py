@@ -16,8 +16,9 @@ from ..core import Frame
 from ..files.writing import whole_file
 from .audio import AudioCopy
 from .canvas import Canvas
+from .containers import open_container
 from .frames import plane_pixels, quarter_turns, turned
-from .reader import VideoFile, open_container
+from .reader import VideoFile
 
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 ENCODER_OPTIONS = {"preset": "superfast", "crf": "20"}

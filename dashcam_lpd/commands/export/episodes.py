@@ -11,8 +11,8 @@ from pathlib import Path
 from ...footage.clips import Clip, card_of, find_clips
 from ...footage.sources import VIDEO_SUFFIXES
 from ...results.sightings import Sighting
+from ...video.containers import read_length_s
 from ...video.excerpts import Cut, encoding
-from ...video.reader import read_length_s
 
 _CLOCK_SLACK_S = 1.25
 _LONGEST_LOOP_S = 1800

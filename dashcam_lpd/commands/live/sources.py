@@ -19,8 +19,8 @@ from ...base.addresses import without_secrets
 from ...base.errors import UserError
 from ...base.limits import check_size
 from ...core import Frame
-from ...video.decoding import Decoder, frame_rate
-from ...video.frames import DECODER_LIMITS, frame_from_array, make_frame
+from ...video.decoding import DECODER_LIMITS, Decoder, frame_rate
+from ...video.frames import frame_from_array, make_frame
 from ...video.reader import VideoFile
 from .access import Access
 

@@ -2,25 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...batch.executor import Executor
 from ...batch.outcome import Outcome
 from ...card.finished import FinishedRun, named_table
-from ...card.replay import replay
-from ...card.run import CardRun
 from ...files.guard import Guard
 from ...footage.selection import Selection
-from ...loop.recipe import Recipe
-from ...reading.fusion import Reading
 from ...results.sightings import Sighting
-from .folder import Listing, ReportFolder
-from .lookout import Lookout
-from .sieve import sieved
+from .sieve import LeftOut, sieved
+
+if TYPE_CHECKING:
+    from ...loop.recipe import Recipe
 
 
 def gather(
     inputs: Sequence[Path],
-    recipe: Recipe,
+    make_recipe: Callable[[], "Recipe"],
     output: Path | None,
     executor: Executor,
     guard: Guard,
@@ -29,15 +27,21 @@ def gather(
     query: str | None = None,
     *,
     needs_colours: bool = False,
-) -> tuple[list[Sighting], list[Reading], Outcome]:
-    """The vehicles by id, and the readings of any left out for not fitting the query. The page goes into `output`."""
+) -> tuple[list[Sighting], LeftOut, Outcome]:
+    """The vehicles by id, and a count of any left out for not fitting the query. The page goes into `output`."""
     table = named_table(inputs, selection)
     is_text_enough = not (output or needs_colours)
     finished, others = (
-        sieved(table, query) if table and query and is_text_enough else (table and FinishedRun(table), [])
+        sieved(table, query) if table and query and is_text_enough else (table and FinishedRun(table), LeftOut())
     )
     if finished and finished.has_text and is_text_enough:
         return list(map(Sighting.of, finished.vehicles().close())), others, Outcome(notes=finished.notes)
+    recipe = make_recipe()  # the models, and the libraries under these imports, would double a search's time
+    from ...card.replay import replay
+    from ...card.run import CardRun
+    from .folder import Listing, ReportFolder
+    from .lookout import Lookout
+
     clips = finished.clips if finished else selection.clips(inputs, say)
     listing = ReportFolder(guard.claim_folder(output), clips) if output else Listing()
     if finished:
@@ -47,4 +51,4 @@ def gather(
         promising = Lookout(query, say).skim(clips, recipe, executor) if query else None
         outcome = CardRun(clips, recipe, listing).run(executor, promising)
     outcome.notes += listing.notes
-    return listing.sightings, [], outcome
+    return listing.sightings, LeftOut(), outcome

@@ -1,54 +1,46 @@
 """Searching a large table. A track's rows repeat its reading, so only those of the tracks that fit are read in full."""
 
-from collections.abc import Callable
-from operator import itemgetter
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
+from ...base.garbage import uncollected
 from ...card.finished import FinishedRun
-from ...files.tables import Cells, read_table
-from ...reading.fusion import Reading
-from ...reading.search import search
-from ...results.schema import TRACK_COLUMNS, read_reading
+from ...files.tables import distinct_rows
+from ...reading.search import may_fit
+from ...results.schema import TRACK_COLUMNS, read_texts
 
 _LARGE = 1 << 20  # bytes; every row of a smaller table is checked
 _LOWEST = 20  # runs that were joined share their lowest ids, so those are always read
 
 
-def sieved(path: Path, query: str) -> tuple[FinishedRun, list[Reading]]:
-    """The run with at least the vehicles that may fit the query, and the readings of those left out."""
+class LeftOut(NamedTuple):
+    """How many vehicles cannot fit the query, and how many of those have a sure text, and no candidate."""
+
+    vehicles: int = 0
+    read: int = 0
+    unread: int = 0
+
+
+@uncollected()
+def sieved(path: Path, query: str) -> tuple[FinishedRun, LeftOut]:
+    """The run with at least the vehicles that may fit the query."""
     if not path.is_file() or path.stat().st_size < _LARGE:
-        return FinishedRun(path), []
-    ids, readings = dict[str, int](), list[tuple[int, Reading]]()
-    for row in read_table(path, TRACK_COLUMNS, _with_a_new_reading):
+        return FinishedRun(path), LeftOut()
+    lines, read, texts, owners = defaultdict(list), set(), [], []
+    for row, alike in distinct_rows(path, TRACK_COLUMNS, ("source", "track_id", "text", "candidates")):
         if "text" not in row.cells:
-            return FinishedRun(path), []
-        ids[row.cells["track_id"]] = track_id = row.whole("track_id")
-        readings.append((track_id, read_reading(row)))
-    wanted = {readings[match.number][0] for match in search(query, [reading for _, reading in readings])}
-    wanted.update(sorted(ids.values())[:_LOWEST])
-
-    def with_a_wanted_id(names: Cells) -> Callable[[Cells], bool]:
-        place, spellings = names.index("track_id"), {cell for cell, track_id in ids.items() if track_id in wanted}
-        return lambda cells: cells[place].strip() in spellings
-
-    run = FinishedRun(path, with_a_wanted_id)
+            return FinishedRun(path), LeftOut()
+        track_id, (text, guesses) = row.whole("track_id"), read_texts(row)
+        lines[track_id].append(alike)
+        if text:
+            read.add(track_id)
+            guesses += [] if text in guesses else [text]
+        texts += guesses
+        owners += [track_id] * len(guesses)
+    wanted = {owners[place] for place in may_fit(query, texts)}.union(sorted(lines)[:_LOWEST])
+    run = FinishedRun(path, {line for track_id in wanted for alike in lines[track_id] for line in alike})
     if run.notes:  # ids are shared, and the new ones depend on every row
-        return FinishedRun(path), []
-    others: dict[int, Reading] = {}
-    for track_id, reading in readings:
-        if track_id not in wanted:
-            others[track_id] = reading.or_better(others[track_id]) if track_id in others else reading
-    return run, list(others.values())
-
-
-def _with_a_new_reading(names: Cells) -> Callable[[Cells], bool]:
-    key_of = itemgetter(*(names.index(name) for name in ("source", "track_id", "text", "candidates") if name in names))
-    seen = set()
-
-    def is_new(cells: Cells) -> bool:
-        if (key := key_of(cells)) in seen:
-            return False
-        seen.add(key)
-        return True
-
-    return is_new
+        return FinishedRun(path), LeftOut()
+    others = lines.keys() - wanted
+    return run, LeftOut(len(others), len(others & read), len(others.difference(owners)))

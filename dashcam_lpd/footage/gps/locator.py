@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...base.errors import UserError
 from ...core.routes import Route
-from ...video.reader import open_container, read_length_s
+from ...video.containers import open_container, read_length_s
 from ..clips import Clip, card_of
 from .exiftool import read_with_exiftool
 from .logs import CardLog, log_key

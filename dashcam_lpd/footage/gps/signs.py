@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ...video.reader import open_container
+from ...video.containers import open_container
 from .tesla import MESSAGE
 
 _ENDS = 1 << 20
