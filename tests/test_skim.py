@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import SAMPLES, box_of, by_frame, ffmpeg, rows_of
+from browsers import visit
+from helpers import SAMPLES, box_of, by_frame, ffmpeg, ids_of, rows_of
+from playwright.sync_api import expect
 from test_periods import OTHERS, PATTERN, SKIPPABLE, read
 
 from dashcam_lpd.batch.resume import ResumeStore
@@ -48,6 +50,26 @@ def test_a_skim_finds_and_reads_what_a_full_run_does_and_says_what_it_is(lpd, cl
     twins = [(a, b) for a in rows for b in expected[int(a["frame"])] if box_of(a).iou(box_of(b)) > 0.6]
     assert len(twins) > len(rows) / 2
     assert any(b["text"] and b["text"] in a["candidates"] for a, b in twins)
+
+
+def test_a_report_of_a_skim_says_so_from_recordings_and_from_its_csv(lpd, refused, clip, page):
+    caveat = "a skim, which can miss a plate that is under 28 px wide"
+    lpd("track", clip, "--read", "--skim", "--csv", "skim.csv")
+    text = max(rows_of("skim.csv"), key=lambda row: float(row["w"]))["candidates"].partition(":")[0]
+    direct = lpd("report", clip, "--skim", "--find", text, "-o", "direct")
+    stored = lpd("report", "skim.csv", "--find", text)
+    assert direct.out == stored.out != ""
+    for said in (direct, stored, lpd("report", "skim.csv", "-o", "stored")):
+        [summary] = said.err.splitlines()
+        assert caveat in summary
+    for folder in ("direct", "stored"):
+        visit(page, f"{folder}/index.html")
+        expect(page.get_by_role("note")).to_contain_text(caveat)
+        expect(page.locator("article img.plate")).to_have_count(len(ids_of(rows_of("skim.csv"))))
+    assert caveat not in lpd("report", clip, "--to", "+0.2", "-o", "direct").err
+    assert caveat not in Path("direct/index.html").read_text("utf-8")
+    refused("--skim is for recordings", "report", "skim.csv", "--skim", "--find", text)
+    refused("skim.csv is a skim, and evidence needs", "export", "skim.csv", "--id", 1, "-o", "evidence")
 
 
 def test_a_skim_of_4k_gives_boxes_in_its_own_pixels(lpd):

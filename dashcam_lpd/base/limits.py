@@ -1,10 +1,11 @@
-"""Limits on the size of a picture, set above what real cameras make."""
+"""Limits on the size of a picture, set above what real cameras make; and those of a skim."""
 
 from .errors import UserError
 
 MAX_SIDE = 12_000
 MAX_PIXELS = 70_000_000
 MIN_SIDE = 16
+SKIM_CAVEAT = "a skim, which can miss a plate that is under 28 px wide or in view for less than a second"
 
 
 def check_size(source: object, width: int, height: int) -> None:

@@ -40,7 +40,7 @@ def named_table(inputs: Sequence[Path], selection: Selection) -> Path | None:
 class FinishedRun:
     def __init__(self, path: Path, lines: Collection[int] | None = None) -> None:
         """`lines` is as for `read_table`."""
-        self.has_text = False
+        self.has_text = self.is_skim = False
         self.notes: list[str] = []
         self.texts: dict[int, TrackText] = defaultdict(TrackText)
         self._rows = PackedGroups(TimedPlate)
@@ -65,6 +65,7 @@ class FinishedRun:
             self._stretches[key] = Stretch(end, end)
         self._stretches[key].see(end)
         self.has_text |= "text" in row.cells
+        self.is_skim |= row.flag("skim", False)
 
     def _link(self, path: Path) -> None:
         by_id, recorded = defaultdict(list), {}

@@ -38,6 +38,7 @@ def confidence_option(text: str) -> Any:
 
 
 Inputs = Annotated[list[Path], typer.Argument(help="Files, or folders to search.", readable=False)]
+Skim = Annotated[bool, typer.Option(help="Look only at a key frame a second, for plates large enough to read.")]
 Config = Annotated[
     Path | None, typer.Option(is_eager=True, callback=apply_config, help="A TOML file of settings for these options.")
 ]

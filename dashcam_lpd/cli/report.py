@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..base.errors import UserError
+from ..base.limits import SKIM_CAVEAT
 from ..files.guard import Guard
 from . import options as shared
 from .groups import option_group
@@ -32,6 +33,7 @@ def report(
     colour: Annotated[
         str | None, typer.Option(help="List only vehicles of this colour, such as red. Most get none.")
     ] = None,
+    skim: shared.Skim = False,
     *,
     selection: "Selection",
     recipe: Callable[[], "Recipe"],
@@ -50,8 +52,8 @@ def report(
 
         colour = parse_colour(colour)
     wanted = parse_query(find) if find is not None else None
-    sightings, others, outcome = gather(
-        inputs, recipe, output, executor, guard, selection, say, wanted, needs_colours=bool(colour)
+    sightings, others, outcome, is_skim = gather(
+        inputs, recipe, output, executor, guard, selection, say, wanted, needs_colours=bool(colour), skim=skim
     )
     readings = [seen.reading for seen in sightings]
     read = sum(bool(reading.text) for reading in readings) + others.read
@@ -70,4 +72,5 @@ def report(
         if not any(match.certain for match in matches):
             unread = sum(not reading.candidates for reading in readings) + others.unread
             summary += f"; {counted(unread, 'plate')} could not be read at all"
+    summary += f"; this was {SKIM_CAVEAT}" if is_skim else ""
     conclude(outcome, summary + wrote([output and output / "index.html"]))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ..base.errors import UserError
+from ..base.limits import SKIM_CAVEAT
 from ..files.guard import Guard
 from . import options as shared
 from .groups import option_group
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from ..batch.executor import Executor
     from ..footage.selection import Selection
     from ..loop.recipe import Recipe
-
-_SKIMMED = "; this was a skim, which can miss a plate that is under 28 px wide or in view for less than a second"
 
 TablePath = Annotated[
     Path | None, typer.Option("--csv", help="Where the rows go; - is standard output.", readable=False)
@@ -40,9 +39,7 @@ def track(
     crops: Annotated[Path | None, typer.Option(help="A folder for each plate's best crop and its vehicle.")] = None,
     route: Annotated[Path | None, typer.Option(help="The route and where each plate was: a .geojson or .gpx.")] = None,
     show: Annotated[bool, typer.Option(help="Play the clips in a window.")] = False,
-    skim: Annotated[
-        bool, typer.Option(help="Look only at a key frame a second, for plates large enough to read.")
-    ] = False,
+    skim: shared.Skim = False,
     *,
     selection: "Selection",
     recipe: "Recipe",
@@ -72,7 +69,8 @@ def track(
     outcome.notes += files.notes
     frames = counted(outcome.frames, "key frame" if skim else "frame")
     found = f"{counted(outcome.plates, 'plate')} in {frames} of {counted(outcome.files, 'clip')}"
-    conclude(outcome, f"{found}{_SKIMMED if skim else f' at {outcome.fps:.0f} fps'}{wrote(named.paths)}")
+    found += f"; this was {SKIM_CAVEAT}" if skim else f" at {outcome.fps:.0f} fps"
+    conclude(outcome, found + wrote(named.paths))
 
 
 @option_group("guard", shared.make_guard)

@@ -14,7 +14,7 @@ from ..footage.clips import Clip
 from ..footage.output_names import claim_for_each, default_output
 from ..results.exports import PER_CLIP_SUFFIXES, CsvExport, Export, NoExport, clip_export, table_export
 from ..results.maps import Journey, check_map_name, write_map
-from ..results.schema import SUMMARY, TRACKS, TrackRow
+from ..results.schema import SKIMMED_TRACKS, SUMMARY, TRACKS, TrackRow
 from ..results.sightings import Sighting
 from ..results.vehicles import Vehicle
 from ..video.writer import FORMATS
@@ -90,7 +90,8 @@ class TrackFiles(Destination):
         with ExitStack() as stack:
             if named.tracks and not self._clip_tables:
                 file = stack.enter_context(growing_file(named.tracks))
-                self._tracks = table_export(named.format, file, TRACKS.given(read=self._has_texts))
+                table = SKIMMED_TRACKS if any(clip.span.is_skim for clip in self._clips) else TRACKS
+                self._tracks = table_export(named.format, file, table.given(read=self._has_texts))
             if named.summary:
                 file = stack.enter_context(growing_file(named.summary))
                 self._summary = CsvExport(file, SUMMARY.given(read=self._has_texts, crops=bool(named.crops)))

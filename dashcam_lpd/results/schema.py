@@ -109,6 +109,9 @@ TRACKS = Table[TrackRow](
 )
 """Of `track` and `live`."""
 
+SKIMMED_TRACKS = Table[TrackRow](*TRACKS, Column("skim", lambda _: 1))
+"""Of `track --skim`. The mark tells what reads it that most frames were not looked at."""
+
 SUMMARY = Table[Vehicle](
     Column("track_id", lambda vehicle: vehicle.track_id),
     *columns_of(lambda vehicle: vehicle.first, _CAMERA),

@@ -81,7 +81,11 @@ class EvidenceRun:
                 outcome = CardRun(selection.clips(inputs, say), self._recipe, rows).run(self._executor)
                 if not outcome.plates:
                     raise UserError("no plate was found in the footage")
-            run = FinishedRun(table)
+            if (run := FinishedRun(table)).is_skim:
+                raise UserError(
+                    f"{table} is a skim, and evidence needs the plate in every frame; give export the recordings, "
+                    "with --find, and --from and --to round the time that report shows"
+                )
             dossier = self._compile(run, self._choose(run, wanted), scratch, outcome)
             outcome.notes = list(dict.fromkeys(outcome.notes + run.notes))
             for path in sorted(scratch.iterdir(), key=lambda path: path.suffix == ".html"):

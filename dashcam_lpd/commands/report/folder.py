@@ -37,8 +37,9 @@ class Listing(Destination):
 class ReportFolder(Listing):
     portraits = ("plate", "vehicle", "scene", "stacked")
 
-    def __init__(self, folder: OutputFolder, clips: Sequence[Clip]) -> None:
+    def __init__(self, folder: OutputFolder, clips: Sequence[Clip], is_skim: bool) -> None:
         super().__init__()
+        self._is_skim = is_skim
         self._folder, self._page = folder, folder.claim("index.html")
         self._maps = [folder.claim(name) for name in ("route.geojson", "route.gpx")]
         self.resume_folder = folder.path / ".resume"
@@ -55,7 +56,7 @@ class ReportFolder(Listing):
         yield
         entries = sorted(self._entries, key=lambda entry: entry.id) + self._left_behind()
         with whole_file(self._page) as draft:
-            draft.write_text(render_page(entries, self._journey.lines), encoding="utf-8")
+            draft.write_text(render_page(entries, self._journey.lines, is_skim=self._is_skim), encoding="utf-8")
         for path in self._maps:
             if self._journey.lines or any(seen.place.position for seen in self._sightings):
                 write_map(path, self._journey, self.sightings)

@@ -10,6 +10,7 @@ from string import Template
 
 import msgspec
 
+from ...base.limits import SKIM_CAVEAT
 from ...core.places import Place
 from ...core.routes import Position
 from ...reading.search import RULES
@@ -17,6 +18,7 @@ from .entries import Entry
 
 _SCRIPTS = ("search", "words", "timeline", "route", "cards", "moment", "page")
 _ROUTE_STEP_M = 15
+_SKIM_NOTICE = f'<p id="skim" role="note">This is {SKIM_CAVEAT}. One vehicle may be listed several times.</p>'
 _DATA = re.compile(rb'<script id="data" type="application/json">([^<]*)')
 
 
@@ -36,12 +38,13 @@ def _thinned(line: Sequence[Place]) -> list[tuple[float, float]]:
     return [(round(position.latitude, 5), round(position.longitude, 5)) for position in kept]
 
 
-def render_page(entries: Sequence[Entry], lines: Sequence[Sequence[Place]] = ()) -> str:
+def render_page(entries: Sequence[Entry], lines: Sequence[Sequence[Place]] = (), *, is_skim: bool = False) -> str:
     data = msgspec.json.encode({"rules": RULES, "sightings": entries, "route": list(map(_thinned, lines))}).decode()
     script = "".join(_part(f"{name}.js") for name in _SCRIPTS)
     return Template(_part("page.html")).substitute(
         style=_part("page.css"),
         script=script,
+        skim=_SKIM_NOTICE if is_skim else "",
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=data.replace("<", "\\u003c"),  # so no text can close the element
     )
