@@ -98,3 +98,8 @@ def test_a_large_table_is_searched_as_a_small_one_is(lpd, monkeypatch, runs, que
     assert lpd("report", "run.csv", "--find", query) == whole
     assert bool(whole.out) == (query != "QQQQ")
     assert bool(sieve.sieved(Path("run.csv"), query)[1].vehicles) == (len(runs) == 1)
+
+
+def test_json_lines_is_not_taken_for_a_damaged_video(refused):
+    Path("run.JSONL").write_text('{"track_id": 1}\n')
+    refused("run.JSONL: JSON Lines is not read back", "report", "run.JSONL", "--find", "AB12")

@@ -29,6 +29,8 @@ class TimedPlate(NamedTuple):
 
 def named_table(inputs: Sequence[Path], selection: Selection) -> Path | None:
     """The CSV of a finished run, if that is what a command was given in place of recordings."""
+    if lines := [path for path in inputs if path.suffix.lower() == ".jsonl"]:
+        raise UserError(f"{lines[0]}: JSON Lines is not read back; name the recordings, or a run's CSV")
     has_table = any(path.suffix.lower() in (".csv", ".tsv") for path in inputs)
     if has_table and len(inputs) > 1:
         raise UserError("name either recordings or the CSV of one finished run")
