@@ -161,7 +161,7 @@ def test_a_playlist_is_not_followed(refused, clip, monkeypatch, text, name):
     ffmpeg("-i", clip, "-c", "copy", "real.ts")
     Path(name).write_text(text)
     refused("playlist", "track", name)
-    monkeypatch.setattr("dashcam_lpd.video.reader._PLAYLISTS", ())  # the guard must not rest on knowing the kind
+    monkeypatch.setattr("dashcam_lpd.video.containers._PLAYLISTS", ())  # the guard must not rest on knowing the kind
     refused("not a video", "track", name)
 
 
