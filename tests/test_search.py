@@ -103,3 +103,9 @@ def test_a_large_table_is_searched_as_a_small_one_is(lpd, monkeypatch, runs, que
 def test_json_lines_is_not_taken_for_a_damaged_video(refused):
     Path("run.JSONL").write_text('{"track_id": 1}\n')
     refused("run.JSONL: JSON Lines is not read back", "report", "run.JSONL", "--find", "AB12")
+
+
+def test_a_deleted_text_column_is_not_taken_for_texts_that_were_blanked(lpd):
+    header = "source,frame,time_s,track_id,x,y,w,h,text_confidence,candidates"
+    Path("run.csv").write_text(f"{header}\ngone.mp4,0,0,1,5,5,50,20,0.95,AB12CDE:0.95")
+    assert lpd("report", "run.csv", "--find", "AB12CDE").out.startswith("AB12CDE      95%  #1")

@@ -28,7 +28,7 @@ class TrackText:
         self._reading = self._reading.or_better(read_reading(row))
         guess = candidates.partition(":")[0].upper()
         self.guess = self.guess or guess
-        is_unpaired = "text_confidence" in row.cells and bool(text) != bool(confidence)
+        is_unpaired = row.cells.keys() >= {"text", "text_confidence"} and bool(text) != bool(confidence)
         if is_unpaired or (text and guess and text != guess):
             self._typed.setdefault(text, row)
 
