@@ -1,12 +1,15 @@
+import runpy
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from helpers import SAMPLES, ffmpeg, rows_of
+from helpers import ROOT, SAMPLES, ffmpeg, rows_of
 
 from dashcam_lpd import Box, detect_plates
-from dashcam_lpd.results.colours import body_colour
+from dashcam_lpd.results.colours import COLOURS, body_colour, body_view, scene_view
+from dashcam_lpd.vision.modelfile import load_model
+from dashcam_lpd.vision.networks import Network
 
 PLATE = Box(290, 200, 60, 14)
 RED = (35, 30, 170)
@@ -24,9 +27,11 @@ PAINTS = {
 
 
 def street(paint):
-    picture = np.full((360, 640, 3), 120, np.uint8)
-    picture[:100] = 230, 190, 150
-    picture[130:240, 215:425] = paint
+    picture = np.full((360, 640, 3), 95, np.uint8)
+    picture[:120] = 230, 190, 150
+    picture[235:262, 215:425] = 25  # its shadow
+    picture[95:240, 215:425] = paint
+    picture[102:145, 235:405] = 45  # its window
     picture[160:180, 215:250] = picture[160:180, 390:425] = 20, 20, 220  # its lamps
     picture[PLATE.slices(640, 360)] = 205
     return picture
@@ -44,6 +49,22 @@ def test_paint_is_named_by_day_only(name):
 def test_a_body_that_is_out_of_the_picture_has_no_colour():
     assert body_colour(street(RED)[190:], PLATE.moved(0, -190)) == ""
     assert body_colour(street(RED), Box(5, 5, 0.1, 0.1)) == ""
+
+
+def test_a_bright_street_under_warm_lamps_is_night_but_a_green_windscreen_is_not():
+    assert body_colour((street(RED) * [0.85, 0.95, 1]).astype(np.uint8), PLATE) == ""
+    assert body_colour((street(RED) * [1, 1, 0.8]).astype(np.uint8), PLATE) == "red"
+
+
+def test_the_trainer_learns_the_names_that_it_is_given(tmp_path):
+    pytest.importorskip("torch", reason="needs the train extra")
+    taught = {"green": street(RED), "black": street(PAINTS["white"])}
+    train = runpy.run_path(str(ROOT / "scripts/colour_model.py"))["train"]
+    train([(picture, PLATE, name) for name, picture in taught.items()], tmp_path / "mine.npz", steps=40)
+    network = Network(load_model(tmp_path / "mine.npz").arrays["namer"].tobytes())
+    for name, picture in taught.items():
+        views = np.dstack([body_view(picture, PLATE), scene_view(picture)])
+        assert COLOURS[network(views.transpose(2, 0, 1)[None]).argmax()] == name
 
 
 def test_a_colour_is_in_the_summary_and_the_page_and_can_be_searched_for(lpd, refused):

@@ -31,7 +31,7 @@ def report(
         str | None, typer.Option(help="List the vehicles that fit this text, best first. It takes ? and *.")
     ] = None,
     colour: Annotated[
-        str | None, typer.Option(help="List only vehicles of this colour, such as red. Most get none.")
+        str | None, typer.Option(help="List only vehicles of this colour, such as red. Some get none.")
     ] = None,
     skim: shared.Skim = False,
     *,
