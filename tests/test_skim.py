@@ -87,6 +87,11 @@ def test_a_skim_warns_of_sparse_key_frames_and_makes_no_video(lpd, refused):
     refused("too few frames for --video", "track", "sparse.mp4", "--skim", "--video", "seen.mp4")
 
 
+def test_a_skim_is_not_taken_for_all_that_must_be_covered(lpd, refused, clip):
+    lpd("track", clip, "--skim", "--csv", "skim.csv")
+    refused("it is a skim's", "redact", clip, "--tracks", "skim.csv", "--output", "safe.mp4")
+
+
 def test_a_search_tells_of_matches_from_a_skim_and_ends_with_the_answer_of_a_full_run(lpd, clip):
     Path("card").mkdir()
     ffmpeg(*PATTERN, "-t", 1, "card/a.mp4")

@@ -48,6 +48,8 @@ class _BoxTable:
         """The names with a row of ours, which has a state. A typed one does not."""
         name = ""
         for row in read_table(path, BOX_COLUMNS):
+            if row.flag("skim", False):
+                raise row.error("it is a skim's, with no boxes between key frames, so plates would stay readable")
             name = row.text("source") or name  # a row typed in under others may leave it blank
             self._rows.add(name, (row.line, row.cells))
             self.marks[name] |= {row.text("fingerprint").lower()} - {""}
