@@ -20,6 +20,7 @@ from dashcam_lpd.detection.merging import cluster
 from dashcam_lpd.training.cascades import feature_map, haar_features, lookup, snow, stumps
 from dashcam_lpd.training.cascades.calibration import fit_logistic
 from dashcam_lpd.training.cascades.export import export_xml
+from dashcam_lpd.vision.modelfile import FORMAT_VERSION
 from dashcam_lpd.vision.preprocess import preprocess
 
 KINDS = ["haar", "two-level", "mct", "sobel", "snow"]
@@ -248,7 +249,7 @@ def tampered(kind, /, **changes):
 @pytest.mark.parametrize(
     ("kind", "name", "change", "words"),
     [
-        ("haar", "format_version", lambda version: version + 1, "needs a newer"),
+        ("haar", "format_version", lambda _: FORMAT_VERSION + 1, "needs a newer"),
         ("haar", "0_rectangles", lambda array: array + 30, "out of range"),
         ("haar", "0_stage_ends", lambda array: array[::-1], "out of range"),
         ("haar", "0_splits", lambda array: array * np.nan, "0_splits"),

@@ -30,9 +30,11 @@ def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*.*") if path.is_file()}
 
 
-def test_redact_gives_the_same_copies_and_boxes_and_names_a_bad_clip(lpd, scheduler):
+def test_redact_gives_the_same_copies_and_boxes_and_names_a_bad_clip(scheduler):
     Path("card/bad.mp4").touch()
-    lpd("redact", "card", "--output", "here", "--csv", "here.csv", "--sheet", "here.png", "--jobs", "1", status=1)
+    # Both sheets are drawn by fresh processes, as this one's OpenCV has state from other tests.
+    here = [*COMMAND, "redact", "card", "--output", "here", "--csv", "here.csv", "--sheet", "here.png", "--jobs", "1"]
+    assert subprocess.run(here, capture_output=True, timeout=120).returncode == 1
     status, said = on_cluster(scheduler, "redact", "card", "-o", "there", "--csv", "there.csv", "--sheet", "there.png")
     assert (status, "error: card/bad.mp4: the file is empty" in said) == (1, True)
     for suffix in (".csv", ".png"):
