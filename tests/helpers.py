@@ -17,6 +17,7 @@ from dashcam_lpd import Box
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "sample_videos"
+GATE = json.loads((ROOT / "tests/accuracy_gate.json").read_text())
 COMMAND = [sys.executable, "-m", "dashcam_lpd"]
 
 

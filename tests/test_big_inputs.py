@@ -53,7 +53,10 @@ def test_a_plate_is_found_whole_in_a_big_photo_even_if_it_fills_it(still, width)
     scale, (x, y) = width / plate.w, (2400 + width / 15, 2400 - width / 6)
     view = Box(plate.cx - x / scale, plate.cy - y / scale, BIG[0] / scale, BIG[1] / scale)
     hits = detect_plates(resample(cv2.imread(str(still), cv2.IMREAD_GRAYSCALE), view, BIG))
-    assert max(hit.box.iou(Box.around(x, y, width, plate.h * scale)) for hit in hits) > 0.6
+    truth = Box.around(x, y, width, plate.h * scale)
+    found = max((hit.box for hit in hits), key=truth.iou)
+    assert found.overlap(truth) > 0.9 * truth.area
+    assert (found.w, found.h) == (pytest.approx(truth.w, rel=0.25), pytest.approx(truth.h, abs=0.2 * truth.w))
 
 
 @pytest.mark.parametrize("command", ["report", "redact"])

@@ -63,16 +63,21 @@ def test_fast_real_motion_is_no_cut(name):
     assert cuts_in(decode(shared_data("dev_clips") / f"{name}.mp4")) == []
 
 
+def rows_at_the_centre(lpd, clip):
+    lpd("track", clip, "--read", "--csv", "tracks.csv")
+    return [row for row in rows_of("tracks.csv") if abs(box_of(row).cx - 320) < 20]
+
+
 def test_a_cut_to_another_car_in_the_same_place_gives_a_new_id_and_text(lpd, two_scenes):
-    lpd("track", two_scenes, "--read", "--csv", "tracks.csv")
-    rows = [row for row in rows_of("tracks.csv") if abs(float(row["x"]) + float(row["w"]) / 2 - 320) < 20]
-    assert [row["track_id"] for row in rows] == ["1"] * 30 + [rows[-1]["track_id"]] * 30
-    assert rows[-1]["track_id"] != "1"
+    rows = rows_at_the_centre(lpd, two_scenes)
+    first, last = rows[0]["track_id"], rows[-1]["track_id"]
+    assert [row["track_id"] for row in rows] == [first] * 30 + [last] * 30
+    assert first != last
     assert rows[0]["text"] != rows[-1]["text"]
 
 
 def test_keep_stops_at_a_cut(lpd, two_scenes):
-    lpd("redact", two_scenes, "--output", "out.mp4", "--keep", "1")
+    lpd("redact", two_scenes, "--output", "out.mp4", "--keep", rows_at_the_centre(lpd, two_scenes)[0]["track_id"])
     pairs = zip(decode(two_scenes), decode("out.mp4"), strict=True)
     is_readable = [detail_left(old, new, Box.around(320, 180, 90, 20)) > 0.25 for old, new in pairs]
     assert is_readable == [True] * 30 + [False] * 30

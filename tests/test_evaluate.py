@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from helpers import SAMPLES, box_of, rows_of, shared_data
+from helpers import GATE, SAMPLES, box_of, rows_of, shared_data
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,10 +14,8 @@ from dashcam_lpd.commands.evaluation.identity import tracking_figures
 from dashcam_lpd.commands.evaluation.labels import Label
 from dashcam_lpd.commands.evaluation.scoring import Curve, judge
 
-GATE = json.loads(Path(__file__).with_name("accuracy_gate.json").read_text())
 
-
-@pytest.mark.parametrize("name", GATE)
+@pytest.mark.parametrize("name", ["samples", "dev_clips", "dev_stills"])
 def test_accuracy_is_at_least_the_committed_figures(lpd, name):
     figures = json.loads(lpd("evaluate", SAMPLES if name == "samples" else shared_data(name), "--json").out)
     assert {key: figures[key] for key, least in GATE[name]["at_least"].items() if figures[key] < least} == {}

@@ -1,5 +1,7 @@
 """Scripted lives of cars. The plates are painted, so KCF is the real one; the script plays the detector."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -38,10 +40,13 @@ class Script:
             for box, plates in zip(boxes, near, strict=True)
         ]
 
-    def play(self, indices, every=10, ghosts=lambda index: [], patience=1, **settings):
+    def play(self, indices, every=10, ghosts=lambda index: [], patience=1, clear_size=np.inf, reads=False, **settings):
         policy = Policy.for_recordings(Settings(**settings))
         policy.eagerness.patience = patience
-        tracker, results = CarTracker(plate_target(self), policy), []
+        tracker, results = (
+            CarTracker(replace(plate_target(self), clear_size=clear_size, vouches=lambda *_: reads), policy),
+            [],
+        )
         for index in indices:
             plates = self.plates_at(index)
             frame = Frame(index, index / 30, paint(plates), None)
@@ -93,17 +98,37 @@ def test_patience_saves_looks_at_a_faint_steady_plate_without_losing_it():
 
 def test_a_false_hit_dies_and_uses_up_no_id():
     script = Script(lambda i: {"a": plate(100)} if i >= 20 else {})
-    results = script.play(range(40), ghosts=lambda i: [Detection(plate(400), 0.95)] * (i == 0))
+    results = script.play(range(40), ghosts=lambda i: [Detection(plate(400), 0.99)] * (i == 0))
     assert ids(results) == {index: [1] * (index >= 20) for index in range(40)}
 
 
 @pytest.mark.parametrize(
-    ("width", "confidence", "is_reported"), [(48, 0.999, True), (48, 0.95, False), (24, 0.999, False)]
+    ("width", "confidence", "is_reported"), [(48, 0.999, True), (48, 0.93, False), (24, 0.999, False)]
 )
 @pytest.mark.parametrize("frames", [{10}, {10, 11}, {19}])
 def test_a_large_plate_that_is_beyond_doubt_needs_only_one_frame(frames, width, confidence, is_reported):
     script = Script(lambda i: {"a": Box(100, 150, width, 14)} if i in frames else {}, lambda i: confidence)
-    assert ids(script.play(range(20), every=1)) == {i: [1] * (is_reported and i in frames) for i in range(20)}
+    assert ids(script.play(range(20), every=1, clear_size=36)) == {
+        i: [1] * (is_reported and i in frames) for i in range(20)
+    }
+
+
+def test_a_gap_that_is_longer_than_the_glimpse_before_it_gets_no_rows():
+    seen = {10, *range(20, 30)}
+    found = ids(Script(lambda i: {"a": plate(100)} if i in seen else {}).play(range(30), every=1, clear_size=36))
+    assert {index for index, plates in found.items() if plates} == seen
+
+
+@pytest.mark.parametrize(("width", "reads", "is_reported"), [(48, True, True), (48, False, False), (24, True, False)])
+def test_a_doubtful_plate_is_believed_if_it_can_be_read(width, reads, is_reported):
+    script = Script(lambda i: {"a": Box(100, 150, width, 14)}, lambda i: 0.75)
+    assert ids(script.play(range(12), clear_size=36, reads=reads)) == {i: [1] * is_reported for i in range(12)}
+
+
+@pytest.mark.parametrize(("sure", "is_reported"), [(range(30, 35), False), (range(30, 50), True)])
+def test_a_thing_that_was_long_in_doubt_needs_a_longer_run(sure, is_reported):
+    results = Script(lambda i: {"a": plate(100)}, lambda i: 0.97 if i in sure else 0.8).play(range(50))
+    assert any(result.plates for result in results.values()) == is_reported
 
 
 def test_a_doubtful_thing_never_gets_an_id_however_long_it_stays():

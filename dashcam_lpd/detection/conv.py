@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from ..core import Box, Detection, Image, Scene
-from ..core.geometry import tilted_rectangle
+from ..core.geometry import Corners, tilt_degrees, tilted_rectangle
 from ..vision.modelfile import ModelFile
 from ..vision.networks import Network
 from ..vision.preprocess import equalisation_table, resample, shrunk
@@ -33,6 +33,12 @@ _MIN_CONFIDENCE = 0.03
 _FULL_DETAIL_SIZE = 100
 _TOP_LEVEL = 26  # its longer side, at the least
 _SMALL_LEVEL = 128
+_LEVEL_DEGREES = 12
+_DOUBT = ((24, 44), (0.8, 1.3))
+"""Sizes, and what is taken off the fine level's logit at them. Plates are far rarer on a road than in its training, and
+a large one shows enough to leave no doubt."""
+_PRIOR = ((32, 56), (0.4, 1.8))
+"""Sizes, and what a scan adds to its evidence at them. A large place that both levels chose is worth following."""
 
 
 def _logit(probability: float) -> float:
@@ -61,6 +67,16 @@ def _sides(log_w: float, log_h: float, unit: float) -> tuple[float, float]:
     return unit * math.exp(min(max(log_w, -2), 2)), unit / 2 * math.exp(min(max(log_h, -3), 3))
 
 
+def _levelled(luma: Image, corners: Corners) -> Image:
+    """The fine level's window, turned with the plate."""
+    (cx, cy), length = np.mean(corners, 0).tolist(), max(math.dist(corners[0], corners[end]) for end in (1, 3))
+    side = math.ceil(math.hypot(*WINDOW))
+    square = resample(luma, Box.around(cx, cy, *[side * length / PLATE_IN_WINDOW] * 2), (side, side))
+    turn = cv2.getRotationMatrix2D([(side - 1) / 2] * 2, tilt_degrees(corners), 1)
+    turn[:, 2] = turn[:, 2] - np.subtract(side, WINDOW) / 2
+    return cv2.warpAffine(square, turn, WINDOW)
+
+
 def _scaled(proposals: list[Detection], scale: float) -> list[Detection]:
     return [Detection(box.scaled(scale, scale), score) for box, score in proposals]
 
@@ -77,10 +93,8 @@ class LevelConvDetector:
     def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
         first = self.inspect(luma, [lead.box for lead in leads])
         least = max(_MIN_CONFIDENCE, min_confidence / 2)
-        likely = [(hit.box, lead) for hit, lead in zip(first, leads, strict=True) if hit.confidence >= least]
-        # A second look, now centred on the plate, is surer than the first.
-        second = self.inspect(luma, [box for box, _ in likely])
-        hits = (self._joined(lead, look) for (_, lead), look in zip(likely, second, strict=True))
+        likely = ((lead, look) for lead, look in zip(leads, first, strict=True) if look.confidence >= least)
+        hits = (self._joined(lead, self._look_again(luma, look)) for lead, look in likely)
         return keep_best(hit for hit in hits if hit.confidence >= _MIN_CONFIDENCE)
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
@@ -88,16 +102,22 @@ class LevelConvDetector:
         for box in boxes:  # one at a time: a batch is no faster on one thread, and leaves the cache
             unit = self._size(box)
             region = Box.around(box.cx, box.cy, *(side * unit / PLATE_IN_WINDOW for side in WINDOW))
-            outputs = self._fine(resample(luma, region, WINDOW)[None, None])[0]
-            hits.append(_decode(outputs.tolist(), box.cx, box.cy, unit))
+            hits.append(_decode(self._judge(resample(luma, region, WINDOW), unit), box.cx, box.cy, unit))
         return hits
+
+    def _judge(self, window: Image, size: float) -> list[float]:
+        return list(self._fine(window[None, None])[0].tolist())
+
+    def _look_again(self, luma: Image, first: Detection) -> Detection:
+        """A second look, now centred on the plate, is surer than the first."""
+        return self.inspect(luma, [first.box])[0]
 
     def _joined(self, lead: Detection, look: Detection) -> Detection:
         """The levels err on different things, so their evidence adds; focal loss leaves the coarse one's too timid.
 
         A small plate shows too little to be as certain as a large one.
         """
-        evidence = 0.8 * (_logit(look.confidence) + 2 * _logit(lead.confidence))
+        evidence = 0.8 * (_logit(look.confidence) + 2 * _logit(lead.confidence)) + self._prior(self._size(look.box))
         detail = math.sqrt(min(self._size(look.box) / _FULL_DETAIL_SIZE, 1))
         return Detection(look.box, _probability(evidence * detail if evidence > 0 else evidence), look.corners)
 
@@ -131,6 +151,9 @@ class LevelConvDetector:
     def _size(self, box: Box) -> float:
         return box.w
 
+    def _prior(self, size: float) -> float:
+        return 0.0
+
     def _is_scanned(self, rows: int, columns: int) -> bool:
         return columns >= 40 and rows >= 12
 
@@ -144,6 +167,21 @@ class ConvDetector(LevelConvDetector):
     def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
         small = shrunk(luma, shrink)  # which blurs it enough
         return _scaled(self._propose(cv2.LUT(small, equalisation_table(small)), min_confidence), shrink)
+
+    def _judge(self, window: Image, size: float) -> list[float]:
+        logit, *shape = super()._judge(window, size)
+        return [logit - float(np.interp(size, *_DOUBT)), *shape]
+
+    def _look_again(self, luma: Image, first: Detection) -> Detection:
+        """Each look errs in its own way, so they are averaged. The level knows a plate best when it lies level."""
+        second = super()._look_again(luma, first)
+        logits = [_logit(first.confidence), _logit(second.confidence)]
+        if abs(tilt_degrees(second.corners)) > _LEVEL_DEGREES:
+            logits[0] = self._judge(_levelled(luma, second.corners), second.box.size)[0]
+        return Detection(second.box, _probability(sum(logits) / 2), second.corners)
+
+    def _prior(self, size: float) -> float:
+        return float(np.interp(size, *_PRIOR))
 
     def _size(self, box: Box) -> float:
         return box.size

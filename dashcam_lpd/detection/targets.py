@@ -1,12 +1,14 @@
 """The kinds of thing that the frame loop can follow."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core import Box, Detection, Detector, Frame, Glancer, Inspector
+from ..core import Box, Detection, Detector, Frame, Glancer, Image, Inspector
 from ..vision.preprocess import preprocess
 from . import as_inspector
+from .merging import keep_best
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,17 @@ class Target:
     """From this size, one frame can show beyond doubt what it is."""
     margins: Callable[[Box], tuple[float, float]]
     """How far across and down a cover must reach beyond a box, for the detector's error."""
+    vouches: Callable[[Image, Detection], bool] = lambda luma, hit: False
+    """A second opinion on a hit of `clear_size` or more that the detector doubts."""
 
     def scan(self, frame: Frame, min_confidence: float = 0.0) -> list[Detection]:
         """Preprocess the whole frame, and search it."""
         return self.detector.detect(preprocess(frame.square_luma, frame.bgr, min_confidence))
+
+    def study(self, frame: Frame) -> list[Detection]:
+        """A scan of a picture that gets no second chance, with a glance to see things at the sizes between its own."""
+        hits, more = self.scan(frame), self.confirm(frame, self.glance(frame, 2, 0.0), 0.0)
+        return keep_best(hits + more) if more else hits
 
     def glance(self, frame: Frame, shrink: int | None, min_confidence: float) -> list[Detection]:
         """Leads to large things, if the detector can give them cheaply."""
@@ -39,9 +48,8 @@ class Target:
         return self._inspector.inspect(frame.square_luma, boxes)
 
     def padded(self, box: Box, *neighbours: Box) -> Box:
-        """The box with its margins, and stretched over its smear towards its places in the neighbouring frames."""
-        smear = [box, *(box.towards(other, 0.5) for other in neighbours)]
-        lefts, tops, rights, bottoms = zip(*(part.edges for part in smear), strict=True)
+        """The box with its margins, and stretched to its places in the neighbouring frames, for smear and lag."""
+        lefts, tops, rights, bottoms = zip(*(part.edges for part in (box, *neighbours)), strict=True)
         across, down = self.margins(box)
         left, top = min(lefts) - across, min(tops) - down
         return Box(left, top, max(rights) + across - left, max(bottoms) + down - top)
@@ -56,8 +64,9 @@ class Target:
 
 
 def plate_target(detector: Detector) -> Target:
+    clear_size = 36 if isinstance(detector, Glancer) else math.inf  # no other detector is sure enough from one look
     # Under 14 px, too much of the road looks like a plate.
-    return Target(detector, min_size=10, min_new_size=14, clear_size=36, margins=_plate_margins)
+    return Target(detector, min_size=10, min_new_size=14, clear_size=clear_size, margins=_plate_margins)
 
 
 def _plate_margins(box: Box) -> tuple[float, float]:

@@ -8,12 +8,13 @@ from pathlib import Path
 from ..base.assets import MODELS
 from ..core.settings import Settings
 from ..detection import load_detector, model_path
-from ..detection.targets import Target, plate_target
+from ..detection.targets import Target
 from ..reading.reader import PlateReader
 from ..tracking.policy import Policy
 from ..tracking.tracker import CarTracker
 from .chronicle import Chronicle
 from .follower import Follower
+from .plates import followed_plate
 from .skimming import SkimScanner
 
 _cached_reader = lru_cache(maxsize=2)(PlateReader)
@@ -31,7 +32,7 @@ class Recipe:
     reader_model: Path | None = None
 
     def target(self) -> Target:
-        return plate_target(load_detector(self.detector))
+        return followed_plate(load_detector(self.detector))
 
     def reader(self) -> PlateReader | None:
         return _cached_reader(self.pattern, self.reader_model) if self.read else None

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..core import Box, Detection, Detector, Image
+from ..core import Detection, Detector, Glancer, Image
 from ..core.regions import Region
-from ..detection.merging import keep_best
 from ..detection.targets import plate_target
-from ..video.frames import check_picture, frame_from_array
+from ..video.frames import check_picture
+from ..vision.preprocess import to_luma
+from .close_ups import reconsidered
 from .tiles import scan_in_tiles
 
 
@@ -16,11 +17,9 @@ def find_plates(
     check_picture(picture)
     size = picture.shape[1], picture.shape[0]
     target = plate_target(detector)
-    # A plate cut out with no margin has none of the surroundings that a scan knows plates by.
-    filling = target.confirm(frame_from_array(picture, 0, 0.0), [Detection(Box(0, 0, *size), 0.5)], 0.0)
     found = scan_in_tiles(picture, target)
-    if filling:
-        found = keep_best(found + filling)
+    if isinstance(detector, Glancer):
+        found = reconsidered(to_luma(picture), found, target)
     hits = [Detection(hit.box.clipped(*size), hit.confidence, hit.corners) for hit in found]
     return [
         hit

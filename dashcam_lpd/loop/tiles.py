@@ -21,7 +21,7 @@ def scan_in_tiles(picture: Image, target: Target) -> list[Detection]:
     """Best first. A picture of an ordinary size is one tile."""
     height, width = picture.shape[:2]
     if width * height <= MAX_WHOLE_PIXELS:
-        return target.scan(_frame(picture))
+        return target.study(_frame(picture))
     return keep_best([*_small_hits(picture, target), *_large_hits(picture, target)])
 
 
@@ -29,7 +29,7 @@ def _small_hits(picture: Image, target: Target) -> Iterator[Detection]:
     height, width = picture.shape[:2]
     for top, left in product(range(0, height, _TILE), range(0, width, _TILE)):
         rows, columns = Box(left - _OVERLAP, top - _OVERLAP, *(_TILE + 2 * _OVERLAP,) * 2).slices(width, height)
-        for found in target.scan(_frame(picture[rows, columns])):
+        for found in target.study(_frame(picture[rows, columns])):
             hit = placed(found, 1, columns.start, rows.start)
             centre = hit.box.clipped(width, height)
             if left <= centre.cx < left + _TILE and top <= centre.cy < top + _TILE and hit.box.size <= 2 * _OVERLAP:
@@ -38,7 +38,7 @@ def _small_hits(picture: Image, target: Target) -> Iterator[Detection]:
 
 def _large_hits(picture: Image, target: Target) -> Iterator[Detection]:
     overview = cv2.resize(picture, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA)
-    hits = (placed(found, _SHRINK, 0, 0) for found in target.scan(_frame(overview)))
+    hits = (placed(found, _SHRINK, 0, 0) for found in target.study(_frame(overview)))
     return (hit for hit in hits if hit.box.size >= _OVERLAP)
 
 

@@ -149,6 +149,13 @@ def shipped_reader() -> PlateReader:
     return PlateReader()
 
 
+def is_legible(luma: Image, hit: Detection) -> bool:
+    """Whether one quick look finds a plate's text, if not a sure one. Lamps, windows and badges give none."""
+    reader = shipped_reader()
+    text, probability = reader.fuse([reader.look(luma, Outline.round(hit))], 1).best
+    return len(text) >= 5 and probability >= 0.1
+
+
 def _checked(sight: Sequence[Any]) -> tuple[Image, Outline]:
     if not isinstance(sight, tuple | list) or len(sight) not in (2, 3):
         raise UserError("each look must be (picture, box) or (picture, box, corners)")

@@ -17,7 +17,8 @@ _STEADY_CONFIDENCE = 0.9
 _HOPEFUL_CONFIDENCE = 0.8
 _STEADY_CHECK_S = 0.09
 _STEADY_SURPRISE = 0.15  # plate sizes
-_GLIMPSE_CAUTION = 5
+_GLIMPSE_CAUTION = 10
+_LONGEST_RUN = 4  # times the hits that are usually needed
 
 
 class Car:
@@ -39,7 +40,7 @@ class Car:
         self.marks = {frame.index: self._mark("detected")}
         self._best = hit
         self.last_seen = hit.box
-        self._recent = deque([hit.confidence], policy.hits_to_promote)
+        self._recent = deque([hit.confidence], _LONGEST_RUN * policy.hits_to_promote)
         self._time_s = self._hit_s = frame.time_s
         self._hit_luma = frame.square_luma
         self._surprise = 1.0
@@ -64,12 +65,23 @@ class Car:
         doubt = 1 - self._settings.min_confidence
         if self._is_cut(self.box.grown(1.4, 1.4)):
             doubt /= self._eagerness.edge_caution
-        return self.hits >= needed and sum(list(self._recent)[-needed:]) >= needed * (1 - doubt)
+        # The longer a thing has been in doubt, the more chances it has had of a lucky run.
+        run = min(max(needed, self.hits // 2), _LONGEST_RUN * needed)
+        return self.hits >= needed and sum(list(self._recent)[-run:]) >= run * (1 - doubt)
 
-    def was_glimpsed(self, needed: int, clear_size: float) -> bool:
-        """Whether it had too few hits to be proven, but one beyond doubt. A sign does not come and go like that."""
+    def was_beyond_doubt(self, clear_size: float) -> bool:
+        """At one hit, which must do for a plate that has gone. A sign does not come and go like that."""
         doubt = (1 - self._settings.min_confidence) / _GLIMPSE_CAUTION
-        return self.hits < needed and self._best.box.size >= clear_size and self._best.confidence >= 1 - doubt
+        return self._best.box.size >= clear_size and self._best.confidence >= 1 - doubt
+
+    @property
+    def last_sight(self) -> tuple[Image, Detection]:
+        return self._hit_luma, Detection(self.last_seen, self.confidence, self.last_seen.corners_at(self._outline))
+
+    @property
+    def hits_between_opinions(self) -> int:
+        """A second opinion is dear, so a thing that stays doubtful is asked about ever less often."""
+        return 3 * (1 + self.hits // 30)
 
     def _is_cut(self, box: Box) -> bool:
         return box.clipped(*self._hit_luma.shape[::-1]).area < 0.999 * box.area
@@ -177,7 +189,7 @@ class Car:
 
     def _close_gap(self, index: int, seen: Box) -> None:
         """With both ends known, correct the frames since the last hit."""
-        if not self._eagerness.fills_gap(was_lost=self.is_lost):
+        if not self._eagerness.fills_gap(was_lost=self.is_lost or self.misses > self.hits):
             return
         for between in range(min(index, self.last_hit) + 1, max(index, self.last_hit)):
             if between in self.marks:

@@ -172,15 +172,20 @@ class CarTracker:
     def _promote_proven(self, frame: Frame, looks: int) -> None:
         """Where the footage gives a plate fewer `looks` than are usually asked for, those must do."""
         needed = min(looks, self._policy.hits_to_promote)
-        for car in [
-            car for car in self.candidates if car.is_proven(needed) and car.box.size >= self._target.min_new_size
-        ]:
-            self._promote(frame, car)
+        for car in [car for car in self.candidates if car.box.size >= self._target.min_new_size]:
+            is_due = car.last_hit == frame.index and car.hits % car.hits_between_opinions == 0
+            if car.is_proven(needed) or (is_due and self._is_vouched_for(car)):
+                self._promote(frame, car)
+
+    def _is_vouched_for(self, car: Car) -> bool:
+        return car.last_seen.size >= self._target.clear_size and self._target.vouches(*car.last_sight)
 
     def _promote_glimpsed(self, frame: Frame, gone: list[Car]) -> None:
         for car in gone:
             is_held = car.born in car.marks  # without hindsight it is too late to report it
-            if is_held and car.was_glimpsed(self._policy.hits_to_promote, self._target.clear_size):
+            if not is_held or car.hits > 2 * self._policy.hits_to_promote:
+                continue
+            if car.was_beyond_doubt(self._target.clear_size) or (car.misses <= 1 and self._is_vouched_for(car)):
                 self._promote(frame, car)
 
     def _promote(self, frame: Frame, car: Car) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ...core import Box, Detection, Detector, Frame, Glancer, Image, Scene
 from ...detection import as_inspector, load_detector
-from ...detection.targets import plate_target
 from ...footage.clips import is_time_lapse
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
+from ...loop.plates import followed_plate
 from ...loop.recipe import Recipe
 from ...tracking.policy import Policy
 from ...video.reader import VideoFile
@@ -60,7 +60,7 @@ def time_clip(path: Path, recipe: Recipe) -> dict[str, float]:
     stopwatch = _Stopwatch(load_detector(recipe.detector))
     start, process_s, loop_s = time.perf_counter(), time.process_time(), time.thread_time()
     with VideoFile(path) as video:
-        follower = Follower.of(plate_target(stopwatch), Policy.for_recordings(recipe.settings), video.fps)
+        follower = Follower.of(followed_plate(stopwatch), Policy.for_recordings(recipe.settings), video.fps)
         watched = stopwatch.watch(video.frames())
         with closing(FrameLoop(follower).run(watched, is_time_lapse=is_time_lapse(video))) as updates:
             rows = sum(len(result.plates) for [update] in updates for result in update.results)

@@ -30,7 +30,7 @@ from .plan import Plan
 from .rendering import Redacted, Rendering
 from .survey import CrowdedError, survey
 
-_STILL_CONFIDENCE = 0.1
+_STILL_CONFIDENCE = 0.07
 _SHORTEST_FRAME_MS = 10
 
 
