@@ -23,7 +23,7 @@ SPOILERS = {
 
 
 def spoil(clips: Path, folder: Path, spoiler: str, quality: int) -> None:
-    folder.mkdir()
+    folder.mkdir(parents=True)
     steps = {}
     for clip in sorted(clips.glob("*.mp4")):
         with VideoFile(clip) as video:

@@ -70,5 +70,5 @@ def plate_target(detector: Detector) -> Target:
 
 
 def _plate_margins(box: Box) -> tuple[float, float]:
-    along, across = 0.15 * box.size + 2, 0.2 * min(box.w, box.h) + 0.06 * box.size + 2
+    along, across = 0.28 * box.size + 2, 0.2 * min(box.w, box.h) + 0.06 * box.size + 2
     return (along, across) if box.w >= box.h else (across, along)

@@ -81,7 +81,7 @@ class Car:
     @property
     def hits_between_opinions(self) -> int:
         """A second opinion is dear, so a thing that stays doubtful is asked about ever less often."""
-        return 3 * (1 + self.hits // 30)
+        return 1 + self.hits // 10
 
     def _is_cut(self, box: Box) -> bool:
         return box.clipped(*self._hit_luma.shape[::-1]).area < 0.999 * box.area

@@ -173,7 +173,7 @@ class CarTracker:
         """Where the footage gives a plate fewer `looks` than are usually asked for, those must do."""
         needed = min(looks, self._policy.hits_to_promote)
         for car in [car for car in self.candidates if car.box.size >= self._target.min_new_size]:
-            is_due = car.last_hit == frame.index and car.hits % car.hits_between_opinions == 0
+            is_due = car.born < car.last_hit == frame.index and car.hits % car.hits_between_opinions == 0
             if car.is_proven(needed) or (is_due and self._is_vouched_for(car)):
                 self._promote(frame, car)
 
