@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import time
 
@@ -12,6 +13,7 @@ from dashcam_lpd import cli
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts a background job with Ctrl-C ignored
 cv2.setNumThreads(1)
 os.environ["OMP_NUM_THREADS"] = "1"
 
