@@ -39,7 +39,7 @@ def parse_colour(text: str) -> str:
 def body_colour(picture: Image, plate: Box) -> str:
     """One of `COLOURS` for the plate's vehicle in a BGR picture. It is empty at night, or in doubt."""
     scene, body = scene_view(picture), body_view(picture, plate)
-    if body is None or not _is_daylight(scene):
+    if body is None or picture.ndim == 2 or not _is_daylight(scene):
         return ""
     chances = _shipped_network()(np.dstack([body, scene]).transpose(2, 0, 1)[None])[0]
     return COLOURS[chances.argmax()] if chances.max() >= _SURE else ""

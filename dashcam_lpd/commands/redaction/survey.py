@@ -33,7 +33,7 @@ from .plan import Plan, Track
 MAX_PLATES = 1000
 _EAGER = Settings(min_confidence=0.4, hits_to_promote=2, spawn_confidence=0.3, hit_confidence=0.2, hold_back_s=2.0)
 _CHECKS_PER_S = 10  # of a steady plate by the eager tracker
-_LARGE = 0.18  # of the frame's size
+_LARGE = 0.18  # of the frame's size, or of 720p's
 _EXTEND_S = 0.4
 _VELOCITY_FRAMES = 4
 
@@ -53,7 +53,8 @@ class _Relentless(Eager):
 
     def may_spawn(self, hit: Detection, frame: Frame) -> bool:
         """A real plate that is large is plain to see. A large faint hit is not one, and would blot out the picture."""
-        return hit.confidence >= min((hit.box.size / (_LARGE * max(frame.square_luma.shape))) ** 2, 0.95)
+        large = _LARGE * max(*frame.square_luma.shape, 1280)
+        return hit.confidence >= min((hit.box.size / large) ** 2, 0.95)
 
 
 class _FaintScanner:
