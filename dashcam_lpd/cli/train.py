@@ -13,7 +13,7 @@ from .output import counted, say, wrote
 
 _CASCADES = ("haar", "two-level", "mct", "sobel", "snow")
 _APPLIES_TO = {
-    "--steps": ("conv", "reader"),
+    "--steps": ("conv", "faces", "reader"),
     "--window": _CASCADES,
     "--stages": _CASCADES,
     "--no-ranking": ("haar", "two-level", "sobel"),
@@ -22,23 +22,24 @@ _APPLIES_TO = {
     "--xml": ("haar",),
     "--fonts": ("reader",),
     "--teacher": ("reader",),
-    "--batch": ("conv",),
+    "--batch": ("conv", "faces"),
 }
 
 
 @option_group("guard", shared.make_guard)
 def train(
     kind: Annotated[
-        Literal["conv", "haar", "two-level", "mct", "sobel", "snow", "reader"], typer.Argument(case_sensitive=False)
+        Literal["conv", "haar", "two-level", "mct", "sobel", "snow", "faces", "reader"],
+        typer.Argument(case_sensitive=False),
     ],
     data: Annotated[Path, typer.Argument(help="A folder of pictures with labels.csv, or YOLO, VOC or COCO labels.")],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The model file.", show_default="KIND.npz")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed and data give the same model.")] = 0,
-    steps: Annotated[int | None, typer.Option(min=1, help="conv, reader: optimiser steps.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="conv, faces, reader: optimiser steps.")] = None,
     batch: Annotated[
-        int | None, typer.Option(min=2, max=4096, help="conv: views in a step.", show_default="48")
+        int | None, typer.Option(min=2, max=4096, help="conv, faces: views in a step.", show_default="48")
     ] = None,
     window: Annotated[str | None, typer.Option(help="Cascades: the window's shape.", show_default="44x22")] = None,
     stages: Annotated[int | None, typer.Option(min=1, max=50, help="Cascades: at most this many stages.")] = None,
@@ -55,7 +56,7 @@ def train(
     *,
     guard: Guard,
 ) -> None:
-    """Train a detector or the plate reader on your own pictures."""
+    """Train a plate detector, the face detector or the plate reader on your own pictures."""
     given = {
         "--steps": steps,
         "--batch": batch,
@@ -95,6 +96,6 @@ def train(
         if fonts:
             train_reader(images, output, steps, seed, fonts, teacher, say)
         else:
-            train_conv(images, output, steps, batch, seed)
-    plates = counted(sum(len(image.plates) for image in images), "plate")
+            train_conv(kind, images, output, steps, batch, seed)
+    plates = counted(sum(len(image.plates) for image in images), "face" if kind == "faces" else "plate")
     say(f"Trained {kind} on {plates} in {counted(len(images), 'picture')}{wrote([output, xml])}")

@@ -6,6 +6,7 @@ luma round each, and gives a confidence, a better box and the plate's tilt.
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -24,8 +25,6 @@ ALIGNMENT = 32
 ANCHOR = 32.0
 """The plate width that a coarse output of 0 stands for."""
 PYRAMID_STEP = 3
-WINDOW = (96, 64)
-PLATE_IN_WINDOW = 36.0
 FINE_OUTPUTS = 9
 
 _MIN_PROPOSAL = 0.2
@@ -39,6 +38,14 @@ _DOUBT = ((24, 44), (0.8, 1.3))
 a large one shows enough to leave no doubt."""
 _PRIOR = ((32, 56), (0.4, 1.8))
 """Sizes, and what a scan adds to its evidence at them. A large place that both levels chose is worth following."""
+
+
+class Lens(NamedTuple):
+    """What the fine level sees of a place."""
+
+    window: tuple[int, int]
+    size: float
+    """Of the thing in the window, in pixels."""
 
 
 def _logit(probability: float) -> float:
@@ -67,14 +74,14 @@ def _sides(log_w: float, log_h: float, unit: float) -> tuple[float, float]:
     return unit * math.exp(min(max(log_w, -2), 2)), unit / 2 * math.exp(min(max(log_h, -3), 3))
 
 
-def _levelled(luma: Image, corners: Corners) -> Image:
+def _levelled(luma: Image, corners: Corners, lens: Lens) -> Image:
     """The fine level's window, turned with the plate."""
     (cx, cy), length = np.mean(corners, 0).tolist(), max(math.dist(corners[0], corners[end]) for end in (1, 3))
-    side = math.ceil(math.hypot(*WINDOW))
-    square = resample(luma, Box.around(cx, cy, *[side * length / PLATE_IN_WINDOW] * 2), (side, side))
+    side = math.ceil(math.hypot(*lens.window))
+    square = resample(luma, Box.around(cx, cy, *[side * length / lens.size] * 2), (side, side))
     turn = cv2.getRotationMatrix2D([(side - 1) / 2] * 2, tilt_degrees(corners), 1)
-    turn[:, 2] = turn[:, 2] - np.subtract(side, WINDOW) / 2
-    return cv2.warpAffine(square, turn, WINDOW)
+    turn[:, 2] = turn[:, 2] - np.subtract(side, lens.window) / 2
+    return cv2.warpAffine(square, turn, lens.window)
 
 
 def _scaled(proposals: list[Detection], scale: float) -> list[Detection]:
@@ -84,8 +91,16 @@ def _scaled(proposals: list[Detection], scale: float) -> list[Detection]:
 class LevelConvDetector:
     """For plates that are about level, and wider than tall. Models of format 1 are of this kind."""
 
+    lens = Lens((96, 64), 36.0)
+    _fine_outputs = 5
+
     def __init__(self, coarse: Network, fine: Network) -> None:
         self._coarse, self._fine = coarse, fine
+
+    @classmethod
+    def stored(cls, model: ModelFile) -> Self:
+        coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
+        return cls(coarse, Network.stored(model, "fine", (1, 1, *cls.lens.window[::-1]), (1, cls._fine_outputs)))
 
     def detect(self, scene: Scene) -> list[Detection]:
         return self.confirm(scene.luma, self._propose(scene.equalised, scene.min_confidence), scene.min_confidence)
@@ -98,11 +113,11 @@ class LevelConvDetector:
         return keep_best(hit for hit in hits if hit.confidence >= _MIN_CONFIDENCE)
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
-        hits = []
+        hits, (window, size) = [], self.lens
         for box in boxes:  # one at a time: a batch is no faster on one thread, and leaves the cache
             unit = self._size(box)
-            region = Box.around(box.cx, box.cy, *(side * unit / PLATE_IN_WINDOW for side in WINDOW))
-            hits.append(_decode(self._judge(resample(luma, region, WINDOW), unit), box.cx, box.cy, unit))
+            region = Box.around(box.cx, box.cy, *(side * unit / size for side in window))
+            hits.append(_decode(self._judge(resample(luma, region, window), unit), box.cx, box.cy, unit))
         return hits
 
     def _judge(self, window: Image, size: float) -> list[float]:
@@ -164,6 +179,8 @@ class LevelConvDetector:
 class ConvDetector(LevelConvDetector):
     """For plates at any angle, up to one that fills the picture."""
 
+    _fine_outputs = FINE_OUTPUTS
+
     def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
         small = shrunk(luma, shrink)  # which blurs it enough
         return _scaled(self._propose(cv2.LUT(small, equalisation_table(small)), min_confidence), shrink)
@@ -177,7 +194,7 @@ class ConvDetector(LevelConvDetector):
         second = super()._look_again(luma, first)
         logits = [_logit(first.confidence), _logit(second.confidence)]
         if abs(tilt_degrees(second.corners)) > _LEVEL_DEGREES:
-            logits[0] = self._judge(_levelled(luma, second.corners), second.box.size)[0]
+            logits[0] = self._judge(_levelled(luma, second.corners, self.lens), second.box.size)[0]
         return Detection(second.box, _probability(sum(logits) / 2), second.corners)
 
     def _prior(self, size: float) -> float:
@@ -195,6 +212,4 @@ class ConvDetector(LevelConvDetector):
 
 
 def stored_conv(model: ModelFile) -> LevelConvDetector:
-    kind, outputs = (LevelConvDetector, 5) if model.version == 1 else (ConvDetector, FINE_OUTPUTS)
-    coarse = Network.stored(model, "coarse", (1, 1, 64, 64), (1, 5, 64 // STRIDE, 64 // STRIDE))
-    return kind(coarse, Network.stored(model, "fine", (1, 1, *WINDOW[::-1]), (1, outputs)))
+    return (LevelConvDetector if model.version == 1 else ConvDetector).stored(model)

@@ -1,6 +1,5 @@
 """Batches of labelled tiles, drawn more often from the mistakes that the networks still make."""
 
-import math
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, count
@@ -21,12 +20,11 @@ from ..fitting import best_device
 from .codec import through_h264
 from .mining import Mistake
 from .outlines import bounds, tilt_of
-from .scenes import TILE, Picture, TileShot, background_shot, mistake_shot, plate_shot
+from .scenes import TILE, Picture, Subject, TileShot, background_shot, mistake_shot
 
 _PLATE_SHARE, _MISTAKE_SHARE = 0.5, 0.38  # of the tiles
 _LEAST_ERROR = 0.015
 _H264_SHARE, _H264_STRIP = 0.45, 16
-_MAX_LABELS = 12
 _MAX_WORKERS = 24
 _LAG = 2 * _MAX_WORKERS + 2  # steps from drawing a batch to learning from it; more than the workers ever run ahead
 
@@ -51,20 +49,19 @@ class Batch(NamedTuple):
 
 
 class _Tiles(Dataset[Batch]):
-    def __init__(self, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int) -> None:
-        self._pictures, self._mistakes, self._size = pictures, mistakes, size
+    def __init__(self, subject: Subject, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int) -> None:
+        self._subject, self._pictures, self._mistakes, self._size = subject, pictures, mistakes, size
         self._plates = [(picture, number) for picture in pictures for number in range(len(picture.plates))]
-        # More often from a wide scene, as dashcams see, than from a close-up.
-        widths = (max(picture.luma.shape) / bounds(picture.plates[number]).size for picture, number in self._plates)
-        self._weights = list(accumulate(min(math.sqrt(width), 4.5) for width in widths))
+        self._weights = list(accumulate(subject.weight(*plate) for plate in self._plates))
 
     def __getitem__(self, order: tuple[str, list[int]]) -> Batch:
         seed, numbers = order
-        rng = Random(seed)
-        shots = [mistake_shot(self._mistakes[n].picture, self._mistakes[n].box, rng) for n in numbers]
+        rng, subject = Random(seed), self._subject
+        shots = [mistake_shot(subject, self._mistakes[n].picture, self._mistakes[n].box, rng) for n in numbers]
         plates = rng.choices(self._plates, cum_weights=self._weights, k=round(self._size * _PLATE_SHARE))
-        shots += [plate_shot(picture, number, rng) for picture, number in plates]
-        shots += [background_shot(picture, rng) for picture in rng.choices(self._pictures, k=self._size - len(shots))]
+        shots += [subject.shot(picture, number, rng) for picture, number in plates]
+        backgrounds = rng.choices(self._pictures, k=self._size - len(shots))
+        shots += [background_shot(subject, picture, rng) for picture in backgrounds]
         coded = [shot for shot in shots if rng.random() < _H264_SHARE / (1 + shot.is_small)]
         rng.shuffle(coded)
         for first in range(0, len(coded), _H264_STRIP):
@@ -73,7 +70,7 @@ class _Tiles(Dataset[Batch]):
                 shot.luma = luma
         lumas = [_framed(shot) for shot in shots]
         equalised = [_equalised(luma, shot, rng) for luma, shot in zip(lumas, shots, strict=True)]
-        labels = torch.from_numpy(np.stack([_labels(shot) for shot in shots]))
+        labels = torch.from_numpy(np.stack([_labels(shot, subject.max_labels) for shot in shots]))
         pixels = (torch.from_numpy(np.stack(tiles)[:, None]) for tiles in (lumas, equalised))
         focus = torch.tensor([_centred(shot.focus) for shot in shots], dtype=torch.float32)
         least = torch.tensor([shot.least for shot in shots], dtype=torch.float32)
@@ -97,7 +94,7 @@ def _equalised(luma: Image, shot: TileShot, rng: Random) -> Image:
     return cv2.LUT(blur(luma) if rng.random() < 0.6 else luma, table)
 
 
-def _labels(shot: TileShot) -> NDArray[np.float32]:
+def _labels(shot: TileShot, count: int) -> NDArray[np.float32]:
     frame = shot.frame.clipped(*TILE)
     rows = []
     for box, corners in [*((bounds(plate), plate) for plate in shot.plates), *((box, None) for box in shot.doubtful)]:
@@ -108,14 +105,16 @@ def _labels(shot: TileShot) -> NDArray[np.float32]:
             rows.append((*_centred(box), *_centred(seen), *tilt, is_plate))
     rows.sort(key=lambda row: -row[6] * row[7])
     unused = (-1e4, -1e4, 1, 1, -1e4, -1e4, 1, 1, 0, 1, 1, False)
-    return np.array((rows + [unused] * _MAX_LABELS)[:_MAX_LABELS], np.float32)
+    return np.array((rows + [unused] * count)[:count], np.float32)
 
 
 class Batches:
     """A batch depends on the seed and on earlier steps alone, however many processes make it."""
 
-    def __init__(self, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int, seed: str) -> None:
-        self._tiles, self._seed = _Tiles(pictures, mistakes, size), seed
+    def __init__(
+        self, subject: Subject, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int, seed: str
+    ) -> None:
+        self._tiles, self._seed = _Tiles(subject, pictures, mistakes, size), seed
         self._count = round(size * _MISTAKE_SHARE) if mistakes else 0
         self._errors = 0.3 * torch.tensor([mistake.confidence for mistake in mistakes])
         self._drawn = torch.tensor([self._draw(Random(f"{seed}/draw/{step}")) for step in range(_LAG)]).long()

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...detection.conv import ANCHOR
+from ...detection.conv import ANCHOR, Lens
 from .batches import Batch
 from .networks import Coarse, Fine
 from .targets import Targets, cell_centres, cell_targets, cut_windows, decode, shape_loss, sizes, window_targets
@@ -14,9 +14,9 @@ _MIN_SIZE = 10
 
 
 class ConvCascade(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, lens: Lens) -> None:
         super().__init__()
-        self.coarse, self.fine = Coarse(), Fine()
+        self.coarse, self.fine, self.lens = Coarse(), Fine(lens.window), lens
 
     def forward(self, batch: Batch, noise: torch.Generator) -> tuple[Tensor, Tensor]:
         """The loss, and how far each tile's focus was wrongly taken for a plate."""
@@ -28,7 +28,7 @@ class ConvCascade(nn.Module):
         tiles = torch.arange(len(boxes), device=boxes.device)
         chosen = torch.cat([2 * tiles, 2 * strengths.topk(len(boxes) // 2).indices + 1])
         targets = Targets(*(part.flatten(0, 1)[chosen] for part in window_targets(batch, boxes)))
-        looks = self.fine(cut_windows(batch.luma, boxes)[chosen])
+        looks = self.fine(cut_windows(batch.luma, boxes, self.lens)[chosen])
         loss = _window_loss(looks, targets) + _cell_loss(outputs, cell_targets(batch, centres))
 
         # A "mistake" that keeps scoring near 1 is usually a plate with no label, so it is not drawn more for that.
@@ -45,7 +45,7 @@ class ConvCascade(nn.Module):
         # The level's own boxes fit its mistakes as neatly as they fit plates. If it never saw such boxes, it would
         # take a neat fit for proof.
         some = boxes[::4]
-        looks = self.fine(cut_windows(batch.luma[::4], some)).view(*some.shape[:2], -1)
+        looks = self.fine(cut_windows(batch.luma[::4], some, self.lens)).view(*some.shape[:2], -1)
         boxes[::4] = _sized(decode(looks, some[..., :2], sizes(some)))
         return boxes
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...detection.conv import FINE_OUTPUTS, WINDOW
+from ...detection.conv import FINE_OUTPUTS
 from ..fitting import Residual, conv_unit, standardise
 
 
@@ -44,13 +44,13 @@ class Coarse(nn.Module):
 
 
 class Fine(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, window: tuple[int, int]) -> None:
         super().__init__()
         self.features = nn.Sequential(conv_unit(1, 16, 4, 2), _stage(16, 32, 1), _stage(32, 64, 2), _stage(64, 96, 2))
         last = nn.Linear(192, FINE_OUTPUTS)
         with torch.no_grad():
             last.weight *= 0.1
-        cells = WINDOW[0] * WINDOW[1] // 16**2
+        cells = window[0] * window[1] // 16**2
         self.head = nn.Sequential(conv_unit(96, 32, 1), nn.Flatten(), nn.Linear(32 * cells, 192), nn.ReLU(), last)
 
     def forward(self, pixels: Tensor) -> Tensor:

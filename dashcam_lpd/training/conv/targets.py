@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...detection.conv import ANCHOR, PLATE_IN_WINDOW, STRIDE, WINDOW
+from ...detection.conv import ANCHOR, STRIDE, Lens
 from .batches import Batch
 from .scenes import SIZES
 
@@ -89,10 +89,10 @@ def shape_loss(predicted: Tensor, target: Tensor) -> Tensor:
     return functional.smooth_l1_loss(errors, torch.zeros_like(errors), beta=0.05, reduction="none").sum(-1)
 
 
-def cut_windows(luma: Tensor, boxes: Tensor) -> Tensor:
+def cut_windows(luma: Tensor, boxes: Tensor, lens: Lens) -> Tensor:
     """What the fine level sees at tiles × windows of boxes."""
-    width, height = WINDOW
-    steps = sizes(boxes)[..., None] / PLATE_IN_WINDOW
+    width, height = lens.window
+    steps = sizes(boxes)[..., None] / lens.size
     across, down = (
         (boxes[..., axis, None] + steps * (torch.arange(side, device=luma.device) + (1 - side) / 2))
         * (2 / luma.shape[3 - axis])

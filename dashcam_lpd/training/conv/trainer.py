@@ -1,6 +1,7 @@
 """Training the convolutional cascade: both levels at once, and then again with the mistakes that they make."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ...base.threads import map_on_threads
-from ...detection.conv import WINDOW, ConvDetector
 from ...vision.modelfile import save_model
 from ...vision.networks import Network
 from ..dataset import digest
@@ -18,37 +18,43 @@ from ..fitting import Schedule, best_device, checkpoint_folder, fit, to_onnx
 from ..pictures import LabelledImage
 from .batches import Batch, Batches
 from .cascade import ConvCascade
+from .faces import FACES
 from .mining import Mistake, mine_mistakes
+from .plates import PLATES
 from .scenes import Picture
 
-STEPS, BATCH = 21_000, 48
+_SUBJECTS = {"conv": PLATES, "faces": FACES}
+_BATCH = 48
 _FIRST_ROUND = 0.18  # of the steps
 _MINING_SCALE = 0.9
 
 
-def train_conv(images: Sequence[LabelledImage], output: Path, steps: int | None, batch: int | None, seed: int) -> None:
-    steps, batch = steps or STEPS, batch or BATCH
+def train_conv(
+    kind: str, images: Sequence[LabelledImage], output: Path, steps: int | None, batch: int | None, seed: int
+) -> None:
+    subject = _SUBJECTS[kind]
+    steps, batch = steps or subject.steps, batch or _BATCH
     torch.manual_seed(seed)
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
-    cascade, pictures = ConvCascade(), list(map_on_threads(Picture.of, images))
+    cascade, pictures = ConvCascade(subject.detector.lens), list(map_on_threads(partial(Picture.of, subject), images))
     data = f"{digest(images)}/{batch}"
     with checkpoint_folder(output) as folder:
 
         def train(name: str, share: float, mistakes: Sequence[Mistake]) -> dict[str, NDArray[np.uint8]]:
             schedule = Schedule(name, max(1, round(steps * share)), seed, folder / name, data, 4e-3, muon=True)
-            _fit(cascade, Batches(pictures, mistakes, batch, f"{seed}/{name}"), schedule)
+            _fit(cascade, Batches(subject, pictures, mistakes, batch, f"{seed}/{name}"), schedule)
             return _graphs(cascade)
 
         first = train("cascade1", _FIRST_ROUND, [])
-        detector = ConvDetector(Network(first["coarse"].tobytes()), Network(first["fine"].tobytes()))
+        detector = subject.detector(Network(first["coarse"].tobytes()), Network(first["fine"].tobytes()))
         mistakes = mine_mistakes(pictures, detector, _MINING_SCALE)
-        save_model(output, "conv", train("cascade2", 1 - _FIRST_ROUND, mistakes))
+        save_model(output, kind, train("cascade2", 1 - _FIRST_ROUND, mistakes))
 
 
 def _graphs(cascade: ConvCascade) -> dict[str, NDArray[np.uint8]]:
     return {
         "coarse": to_onnx(cascade.coarse, (1, 1, 64, 64), (2, 3)),
-        "fine": to_onnx(cascade.fine, (1, 1, *WINDOW[::-1]), ()),
+        "fine": to_onnx(cascade.fine, (1, 1, *cascade.lens.window[::-1]), ()),
     }
 
 
