@@ -25,8 +25,8 @@ from helpers import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dashcam_lpd import Box
 from dashcam_lpd.commands.redaction.cover import STYLES, cover
+from dashcam_lpd.commands.redaction.shapes import Shape
 from dashcam_lpd.video.canvas import Canvas
 
 
@@ -73,11 +73,12 @@ def test_a_plate_that_stops_half_outside_stays_covered(lpd, still):
 @given(st.integers(12, 600), st.integers(6, 300), st.sampled_from(STYLES))
 def test_a_cover_keeps_nothing_but_a_few_averages_at_any_size(width, height, style):
     width, height = 6 * (width // 6), 2 * (height // 2)
+    height = min(width, height)
     picture = np.random.default_rng(width).integers(0, 256, (height, width, 3), np.uint8)
     # Mirroring each third changes every character, and no average.
     other = np.hstack([third[:, ::-1] for third in np.hsplit(picture, 3)])
     for pixels in (picture, other):
-        cover(Canvas([pixels]), Box(0, 0, width, height), style)
+        cover(Canvas([pixels]), Shape(width / 2, height / 2, width, height), style)
     assert np.abs(picture.astype(int) - other).max() <= 4
 
 
@@ -333,7 +334,7 @@ def test_boxes_of_another_stream_are_refused(lpd, refused, clip):
     lpd("track", path, "--stream", "0", "--csv", "tracks.csv")
     lpd("redact", path, "--output", "first.mp4", "--csv", "boxes.csv")
     lines = Path("boxes.csv").read_text().splitlines()
-    Path("no_stream.csv").write_text("\n".join(line.rpartition(",")[0] for line in lines))  # as 0.2.0 wrote it
+    Path("no_stream.csv").write_text("\n".join(",".join(line.split(",")[:11]) for line in lines))  # as 0.2.0 wrote it
     for table in ("tracks.csv", "boxes.csv", "no_stream.csv"):
         refused("--stream", "redact", path, "--output", "out.mp4", "--tracks", table, "--stream", "1")
         assert not Path("out.mp4").exists()

@@ -94,6 +94,11 @@ def tilted_rectangle(cx: float, cy: float, length: float, height: float, angle: 
     return tuple((cx + x * cos - y * sin, cy + x * sin + y * cos) for x, y in level)
 
 
+def aspect_of(corners: Corners) -> float:
+    """A rectangle's length over its height."""
+    return math.dist(corners[0], corners[1]) / math.dist(corners[0], corners[3])
+
+
 def tilt_degrees(corners: Corners) -> float:
     """How far a plate's rows are turned clockwise."""
     (left, start), (right, end), *_ = corners

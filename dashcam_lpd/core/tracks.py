@@ -8,6 +8,7 @@ from .frames import Frame
 from .geometry import LEVEL, Box, Corners
 
 PlateState = Literal["detected", "tracked"]
+Kind = Literal["plate", "face"]
 
 
 class Mark(NamedTuple):
@@ -18,6 +19,11 @@ class Mark(NamedTuple):
     state: str
     """How that is known, such as `detected`, `tracked` or `interpolated`."""
     outline: Corners = LEVEL
+    kind: Kind = "plate"
+
+    @property
+    def corners(self) -> Corners:
+        return self.box.corners_at(self.outline)
 
 
 class Guess(NamedTuple):

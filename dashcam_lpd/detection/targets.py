@@ -22,8 +22,6 @@ class Target:
     """A smaller candidate gets no id."""
     clear_size: float
     """From this size, one frame can show beyond doubt what it is."""
-    margins: Callable[[Box], tuple[float, float]]
-    """How far across and down a cover must reach beyond a box, for the detector's error."""
     vouches: Callable[[Image, Detection], bool] = lambda luma, hit: False
     """A second opinion on a hit of `clear_size` or more that the detector doubts."""
 
@@ -47,13 +45,6 @@ class Target:
         """Check only these places, which costs far less than a scan."""
         return self._inspector.inspect(frame.square_luma, boxes)
 
-    def padded(self, box: Box, *neighbours: Box) -> Box:
-        """The box with its margins, and stretched to its places in the neighbouring frames, for smear and lag."""
-        lefts, tops, rights, bottoms = zip(*(part.edges for part in (box, *neighbours)), strict=True)
-        across, down = self.margins(box)
-        left, top = min(lefts) - across, min(tops) - down
-        return Box(left, top, max(rights) + across - left, max(bottoms) + down - top)
-
     @cached_property
     def _glancer(self) -> Glancer | None:
         return self.detector if isinstance(self.detector, Glancer) else None
@@ -66,9 +57,4 @@ class Target:
 def plate_target(detector: Detector) -> Target:
     clear_size = 36 if isinstance(detector, Glancer) else math.inf  # no other detector is sure enough from one look
     # Under 14 px, too much of the road looks like a plate.
-    return Target(detector, min_size=10, min_new_size=14, clear_size=clear_size, margins=_plate_margins)
-
-
-def _plate_margins(box: Box) -> tuple[float, float]:
-    along, across = 0.28 * box.size + 2, 0.2 * min(box.w, box.h) + 0.06 * box.size + 2
-    return (along, across) if box.w >= box.h else (across, along)
+    return Target(detector, min_size=10, min_new_size=14, clear_size=clear_size)

@@ -3,13 +3,14 @@
 To add a column, add its line here. It goes last, as users' programs may take the others by position.
 """
 
+import math
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 
 from ..core import Box, Corners, Detection, Guess, Mark, Plate
-from ..core.geometry import tilt_degrees
+from ..core.geometry import aspect_of, tilt_degrees, tilted_rectangle
 from ..core.places import Place
 from ..core.routes import Position
 from ..files.tables import TableRow
@@ -152,11 +153,17 @@ _COVERED = Table[Covered](
     Column("confidence", lambda covered: round(covered.mark.confidence, 3)),
     Column("state", lambda covered: covered.mark.state),
 )
+_FORM = Table[Mark](
+    Column("kind", lambda mark: mark.kind),
+    *columns_of(lambda mark: mark.corners, _TILT),
+    Column("aspect", lambda mark: round(aspect_of(mark.corners), 2)),
+)
 BOXES = Table[BoxRow](
     Column("source", lambda row: row.source),
     *columns_of(lambda row: row.covered, _COVERED),
     Column("fingerprint", lambda row: row.fingerprint),
     Column("stream", lambda row: row.stream),
+    *columns_of(lambda row: row.covered.mark if row.covered else None, _FORM),
 )
 """Of `redact --csv`."""
 
@@ -167,7 +174,15 @@ TRACK_COLUMNS = (*BOX_COLUMNS, "time_s")
 
 
 def read_mark(row: TableRow) -> Mark:
-    return Mark(row.box(), row.number("confidence", 0), row.text("state").lower() or "added")
+    """An angle alone does not say how much of the box a plate fills, so the whole box then counts."""
+    box, kind = row.box(), row.text("kind").lower() or "plate"
+    if kind not in ("plate", "face"):
+        raise row.error(f"kind is {row.text('kind')!r:.80}; write plate or face")
+    mark = Mark(box, row.number("confidence", 0), row.text("state").lower() or "added", kind=kind)  # type: ignore[arg-type]
+    if not (row.text("angle") and (aspect := row.number("aspect", 0)) > 0 and box.area):
+        return mark
+    corners = tilted_rectangle(box.cx, box.cy, box.size, box.size / aspect, math.radians(row.number("angle")))
+    return mark._replace(outline=box.outline_of(corners))
 
 
 def read_plate(row: TableRow) -> Plate:

@@ -40,10 +40,10 @@ class Canvas:
         ]
 
     def fill(self, box: Box, colour: Colour) -> None:
-        for area, shade in zip(self.areas(box), self._shades(colour), strict=True):
+        for area, shade in zip(self.areas(box), self.shades(colour), strict=True):
             area[:] = shade
 
-    def _shades(self, colour: Colour) -> list[Colour] | list[int]:
+    def shades(self, colour: Colour) -> list[Colour] | list[int]:
         if len(self.planes) == 1:
             return [colour]
         yuv = cv2.cvtColor(np.full((2, 2, 3), colour, np.uint8), cv2.COLOR_BGR2YUV_I420).ravel()

@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 
 from ...base.errors import UserError
 from ...base.packing import PackedGroups, pack
-from ...core import Box
+from ...core import Box, Mark
 from ...files.paths import real_path
 from ...files.tables import TableRow, read_table
 from ...footage.clips import as_clips
@@ -140,5 +140,5 @@ def _add_box(plan: Plan, row: TableRow) -> None:
     track = plan.tracks.setdefault(row.whole("track_id"), {})
     if index in track:  # two boxes for one id in one frame: cover both
         left, top, right, bottom = zip(track[index].box.edges, mark.box.edges, strict=True)
-        mark = mark._replace(box=Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top)))
+        mark = Mark(Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top)), *mark[1:3])
     track[index] = mark

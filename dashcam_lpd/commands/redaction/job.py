@@ -14,7 +14,7 @@ from ...base.packing import unpack
 from ...base.threads import usable_cores
 from ...batch.workers import decoder_threads, report_progress
 from ...card.spots import SpotCheck
-from ...core import Frame, Mark
+from ...core import Frame
 from ...files.paths import is_there, stamp
 from ...footage.clips import is_time_lapse
 from ...loop.stills import find_plates
@@ -26,7 +26,7 @@ from ...video.frames import frame_from_array
 from ...video.reader import VideoFile
 from ...video.writer import write_copy
 from .choices import RedactionChoices
-from .plan import Plan
+from .plan import Plan, mark_of
 from .rendering import Redacted, Rendering
 from .survey import CrowdedError, survey
 
@@ -73,7 +73,7 @@ class RedactionJob:
             thorough = replace(recipe, settings=replace(recipe.settings, every=1))
             return survey(_frames(pages), fps, count, thorough, self.choices.numbering)
         found = (
-            {index: Mark(hit.box, hit.confidence, "detected")}
+            {index: mark_of(hit, "detected", "plate", picture.shape[1::-1])}
             for index, picture in enumerate(pages.pictures)
             for hit in find_plates(picture, recipe.target().detector, _STILL_CONFIDENCE)
         )

@@ -21,13 +21,13 @@ class OtherPlates:
                 self._plan = survey(frames, video.fps, None, recipe, recipe, is_time_lapse=is_time_lapse)
         except CrowdedError as error:
             raise UserError(f"{path.name}: {error}, so not all could be covered") from None
-        self._covers = self._plan.covers(recipe.target())
+        self._covers = self._plan.covers()
 
     def __call__(self, frame: Frame, canvas: Canvas, spared: Sequence[Box]) -> None:
         """It is settled frame by frame, so a track that strays from one plate to another uncovers nothing."""
         kept = [(area, area.copy()) for box in spared for area in canvas.areas(box)]
-        for track_id, padded in self._covers.get(frame.index, ()):
+        for track_id, shape in self._covers.get(frame.index, ()):
             if not any(self._plan.tracks[track_id][frame.index].box.iou(box) > 0.5 for box in spared):
-                cover(canvas, padded, "blur")
+                cover(canvas, shape, "blur")
         for area, pixels in kept:
             area[:] = pixels

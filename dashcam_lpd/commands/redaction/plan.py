@@ -1,14 +1,24 @@
 """What to cover in each frame of a clip."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ...core import Box, Mark
-from ...detection.targets import Target
+from ...core import Detection, Mark
+from ...core.geometry import LEVEL
+from ...core.tracks import Kind
+from .shapes import Shape, shapes_of
 
 Track = dict[int, Mark]
 """By frame."""
+
+
+def mark_of(hit: Detection, state: str, kind: Kind, size: Sequence[int]) -> Mark:
+    """A box that the picture's edge has cut does not bound its outline, so all of it counts."""
+    left, top, right, bottom = hit.box.edges
+    is_cut = min(left, top, size[0] - right, size[1] - bottom) < 1
+    return Mark(hit.box, hit.confidence, state, LEVEL if is_cut else hit.box.outline_of(hit.corners), kind)
 
 
 @dataclass
@@ -25,6 +35,8 @@ class Plan:
     """Whether it is also known to be for the stream in hand, which matters only in a file of several."""
     may_skip_start: bool = False
     """Whether it is `track`'s, which has no rows for first frames that repeat the end of an earlier clip."""
+    doubts: list[Track] = field(default_factory=list)
+    """What was followed, judged to be neither a plate nor a face, and left clear."""
 
     def add_start(self, start: "Plan") -> None:
         """Take the tracks of a survey that reached our first frame. One that leads to a track of ours joins it."""
@@ -43,13 +55,12 @@ class Plan:
             for first, last in pairwise(sorted(track)):
                 for index in range(first + 1, last):
                     box = track[first].box.towards(track[last].box, (index - first) / (last - first))
-                    track[index] = Mark(box, 0.0, "interpolated")
+                    track[index] = track[first]._replace(box=box, confidence=0.0, state="interpolated")
 
-    def covers(self, target: Target) -> dict[int, list[tuple[int, Box]]]:
-        """For each frame, the id and padded box of everything to cover."""
+    def covers(self) -> dict[int, list[tuple[int, Shape]]]:
+        """For each frame, the id and shape of everything to cover."""
         by_frame = defaultdict(list)
         for track_id, track in self.tracks.items():
-            for index, mark in track.items():
-                neighbours = (track[near].box for near in (index - 1, index + 1) if near in track)
-                by_frame[index].append((track_id, target.padded(mark.box, *neighbours)))
+            for index, shape in shapes_of(track).items():
+                by_frame[index].append((track_id, shape))
         return by_frame

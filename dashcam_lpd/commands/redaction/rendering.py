@@ -31,16 +31,15 @@ class Rendering:
             raise UserError(f"{path}: there is no plate {unknown[0]} to keep; --sheet shows the ids")
         plan = replace(plan, tracks={i: track for i, track in plan.tracks.items() if i not in choices.keep})
         self._path, self._plan, self._choices, self._spots = path, plan, choices, spots
-        target = choices.recipe.target()
-        self._covers, self._cutter, self._unseen = plan.covers(target), TileCutter(plan, target), set(plan.tracks)
+        self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(plan.tracks)
         self._covered: list[Covered] = []
         self._frames = 0
 
     def paint(self, frame: Frame, canvas: Canvas) -> None:
         covers = self._covers.get(frame.index, ())
         self._witness(frame, sorted(track_id for track_id, _ in covers))
-        for _, box in covers:
-            cover(canvas, box, self._choices.style)
+        for _, shape in covers:
+            cover(canvas, shape, self._choices.style)
         for region in self._choices.masks:
             if not (box := region.box(*frame.size)).clipped(*frame.size).area:
                 raise UserError(

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from ...core import Frame
-from ...detection.targets import Target
 from ...photos.images import write_image
 from ...results.sheets import close_up, contact_sheet
 from .plan import Plan
+from .shapes import shapes_of
 
 MAX_TILES = 3000
 _OUTLINE = (0, 220, 255)
@@ -25,8 +25,8 @@ class Tile(NamedTuple):
 class TileCutter:
     """Takes each track's tile from its surest, largest box."""
 
-    def __init__(self, plan: Plan, target: Target) -> None:
-        self._tracks, self._target = plan.tracks, target
+    def __init__(self, plan: Plan) -> None:
+        self._tracks = plan.tracks
         self._best = {
             track_id: max(track, key=lambda index: track[index].confidence * track[index].box.w)
             for track_id, track in plan.tracks.items()
@@ -42,7 +42,7 @@ class TileCutter:
         picture = frame.bgr() if due else frame.luma
         for track_id in due:
             track = self._tracks[track_id]
-            tile = close_up(picture, self._target.padded(track[frame.index].box), _OUTLINE)
+            tile = close_up(picture, shapes_of(track)[frame.index].bounds(), _OUTLINE)
             caption = f"#{track_id}  {frame.time_s:.1f} s, frames {min(track)}-{max(track)}"
             self._tiles[track_id] = Tile(cv2.imencode(".jpg", tile)[1].tobytes(), caption)
 

@@ -28,7 +28,7 @@ from ...tracking.eagerness import Eager
 from ...tracking.matching import match
 from ...tracking.policy import Policy
 from ...tracking.tracker import CarTracker
-from .plan import Plan, Track
+from .plan import Plan, Track, mark_of
 
 MAX_PLATES = 1000
 _EAGER = Settings(min_confidence=0.4, hits_to_promote=2, spawn_confidence=0.3, hit_confidence=0.2, hold_back_s=2.0)
@@ -81,21 +81,22 @@ class _Findings:
 
     def add(self, results: Iterable[FrameResult]) -> None:
         for result in results:
-            index = result.frame.index
+            index, size = result.frame.index, result.frame.size
             self.times[index] = result.frame.time_s
             if result.frame.after_cut:
                 self.cuts.append(index)
             for plate in result.plates:
-                self.tracks[plate.track_id][index] = Mark(plate.box, plate.confidence, plate.state)
-            self._link_candidates(index, result.candidates)
+                hit = Detection(plate.box, plate.confidence, plate.corners)
+                self.tracks[plate.track_id][index] = mark_of(hit, plate.state, "plate", size)
+            self._link_candidates(index, [mark_of(hit, "candidate", "plate", size) for hit in result.candidates])
 
-    def _link_candidates(self, index: int, hits: tuple[Detection, ...]) -> None:
+    def _link_candidates(self, index: int, hits: list[Mark]) -> None:
         recent = [track for track in self._recent if index - 1 in track]
         matched = match([hit.box for hit in hits], [track[index - 1].box for track in recent])
         self._recent = [recent[matched[i]] if i in matched else {} for i in range(len(hits))]
         self.candidates += [track for track in self._recent if not track]
         for track, hit in zip(self._recent, hits, strict=True):
-            track[index] = Mark(hit.box, hit.confidence, "candidate")
+            track[index] = hit
 
 
 def _followers(usual: Recipe, numbering: Recipe, fps: float) -> list[Follower]:
@@ -204,4 +205,4 @@ def _extension(track: Track, step: int, count: int) -> Iterator[tuple[int, Mark]
     for ahead in range(1, min(count, len(track) + 2) + 1):
         doubt = 0.5 * ahead * math.hypot(dx, dy) + 0.3 * box.w * ahead / count
         moved = Box.around(box.cx + dx * ahead, box.cy + dy * ahead, box.w + doubt, box.h + doubt / 2)
-        yield end + step * ahead, Mark(moved, 0.0, "extended")
+        yield end + step * ahead, track[end]._replace(box=moved, confidence=0.0, state="extended")
