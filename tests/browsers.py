@@ -30,8 +30,8 @@ def page(browser, hand):
     """It is offline, and may neither fail nor ask for anything that is not a file."""
     phone = {"viewport": PHONE, "has_touch": True, "is_mobile": True} if hand == "touch" else {}
     page, trouble = browser.new_page(offline=True, **phone), []
-    page.on("pageerror", trouble.append)
-    page.on("dialog", trouble.append)
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("dialog", lambda dialog: trouble.append(dialog))
     page.on("request", lambda request: request.url.startswith(("file:", "data:", "blob:")) or trouble.append(request))
     yield page
     page.close()

@@ -183,7 +183,8 @@ def test_the_page_and_the_terminal_find_the_same_vehicles_in_the_same_order(page
         readings.append(Reading(*guesses[0], guesses) if rng.random() < 0.5 else Reading(candidates=guesses))
     show(page, [sighting(number, own) for number, own in enumerate(readings)])
     queries = ["".join(rng.choices("AÄbØ80Oi1X?*", k=rng.randint(1, 8))) for _ in range(200)]
-    found = page.evaluate("(all) => all.map((own) => search(own).map((m) => [m.number, m.text, m.certain]))", queries)
+    script = "(all) => all.map((own) => list.search(own).map((m) => [m.number, m.text, m.certain]))"
+    found = page.evaluate(script, queries)
     assert found == [[[m.number, m.text, m.certain] for m in search(query, readings)] for query in queries]
     assert sum(map(bool, found)) > 150
     page.fill("#search", "ZZZ")

@@ -1,17 +1,22 @@
+import { fold } from "./search.js";
+import { inOrder } from "./timeline.js";
+import { arrange, byId, element, listed, percent, picture, when } from "./words.js";
+
 const CARDS_AT_ONCE = 60;
 
-class Cards {
+export class Cards {
   constructor(onChoice) {
     this.onChoice = onChoice;
+    this.drawn = new Map();
     byId("more").onclick = () => {
       const next = byId("cards").childElementCount;
-      this.extend();
+      this.draw(next + CARDS_AT_ONCE);
       byId("cards").children[next].querySelector("button").focus();
     };
   }
 
-  /** Gives the number of vehicles. */
-  show(sightings, matchOf) {
+  /** Gives the number of vehicles. An update keeps as many cards in view as there were. */
+  show(sightings, matchOf, isUpdate) {
     // Only characters that plate fonts draw alike are merged: B and 8 may well be two cars.
     const byPlate = new Map();
     for (const seen of sightings) {
@@ -20,21 +25,25 @@ class Cards {
       byPlate.get(key).push(seen);
     }
     [this.groups, this.matchOf] = [[...byPlate.values()], matchOf];
-    byId("cards").replaceChildren();
-    this.extend();
+    if (!isUpdate) this.drawn.clear();
+    this.draw(Math.max(this.drawn.size, CARDS_AT_ONCE));
     return this.groups.length;
   }
 
-  extend() {
-    const shown = byId("cards").childElementCount;
-    byId("cards").append(...this.groups.slice(shown, shown + CARDS_AT_ONCE).map((group) => this.card(group)));
-    byId("more").hidden = shown + CARDS_AT_ONCE >= this.groups.length;
+  draw(count) {
+    const cards = this.groups.slice(0, count).map((group) => {
+      const content = `${group.sort(inOrder).map((seen) => [seen.id, seen.key, seen.text, seen.isCorrected])}`;
+      return [content, this.drawn.get(content) ?? this.card(group)];
+    });
+    this.drawn = new Map(cards);
+    arrange(byId("cards"), [...this.drawn.values()]);
+    byId("more").hidden = count >= this.groups.length;
   }
 
   card(group) {
     const merit = (seen) => (seen.candidates[0]?.[1] ?? 0) + (seen.best ? 1 : 0);
-    const seen = group.sort(inOrder).reduce((a, b) => (merit(b) > merit(a) ? b : a));
-    const node = byId("card").content.cloneNode(true);
+    const seen = group.reduce((a, b) => (merit(b) > merit(a) ? b : a));
+    const node = byId("card").content.firstElementChild.cloneNode(true);
     const button = node.querySelector(".pictures");
     if (seen.best) for (const kind of ["vehicle", "plate"]) node.querySelector(`.${kind}`).src = picture(seen, kind);
     else button.replaceChildren(element("span", { textContent: "No picture: its clip could not be used" }));
@@ -54,7 +63,9 @@ class Cards {
     const chance = first ? `${percent(first[1])} ${seen.text ? "sure" : "likely"}` : "";
     node.querySelector("small").textContent = seen.isCorrected ? "corrected" : chance;
     const worthy = others.filter(([text, share]) => share >= 0.01 || text === match?.text);
-    node.querySelector(".others").textContent = worthy.length ? `Or ${worthy.map(([text, share]) => `${text} ${percent(share)}`).join(", ")}` : "";
+    node.querySelector(".others").textContent = worthy.length
+      ? `Or ${worthy.map(([text, share]) => `${text} ${percent(share)}`).join(", ")}`
+      : "";
     node.querySelector(".uncertain").hidden = !match || match.certain;
   }
 

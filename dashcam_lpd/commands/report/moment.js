@@ -1,5 +1,8 @@
+import { mapAddress, placeOf } from "./route.js";
+import { byId, inClip, listed, onClock, picture, placeInWords } from "./words.js";
+
 /** The dialog with one sighting's best frame. */
-class MomentView {
+export class MomentView {
   constructor() {
     byId("moment").addEventListener("click", (event) => event.target === byId("moment") && byId("moment").close());
     byId("moment").onclose = () => this.stop();
@@ -9,9 +12,14 @@ class MomentView {
   }
 
   show(seen) {
-    const spot = (this.spot = seen.best ?? seen.first);
+    const spot = seen.best ?? seen.first;
+    this.spot = spot;
     byId("title").textContent = seen.text || `#${seen.id}`;
-    byId("when").textContent = listed(spot.clock === null ? "No date" : onClock(spot.clock), seen.camera && `${seen.camera} camera`, spot.timeNote);
+    byId("when").textContent = listed(
+      spot.clock === null ? "No date" : onClock(spot.clock),
+      seen.camera && `${seen.camera} camera`,
+      spot.timeNote,
+    );
     byId("where").textContent = `${spot.clip} at ${inClip(spot.time)}.`;
     this.writePlace(placeOf(seen));
     byId("views").hidden = !seen.best;
@@ -29,8 +37,7 @@ class MomentView {
   writePlace(place) {
     byId("place").hidden = !place;
     if (!place) return;
-    const [latitude, longitude, speed] = place;
-    byId("position").textContent = listed(`${latitude.toFixed(5)}, ${longitude.toFixed(5)}`, speed !== null && `the camera at ${Math.round(speed)} km/h`);
+    byId("position").textContent = placeInWords(place);
     byId("map").href = mapAddress(place);
   }
 

@@ -16,7 +16,10 @@ from ...core.routes import Position
 from ...reading.search import RULES
 from .entries import Entry
 
-_SCRIPTS = ("search", "words", "timeline", "route", "cards", "moment", "page")
+_SCRIPTS = ("words", "search", "timeline", "route", "cards", "vehicles", "moment", "page")
+_STYLES = ("base", "vehicles", "moment")
+# Browsers load no module from a file:// address, so the modules are run together as one script.
+_MODULE_WORDS = re.compile(r"^(import [^;]*;|export )", re.MULTILINE)
 _ROUTE_STEP_M = 15
 _SKIM_NOTICE = f'<p id="skim" role="note">This is {SKIM_CAVEAT}. One vehicle may be listed several times.</p>'
 _DATA = re.compile(rb'<script id="data" type="application/json">([^<]*)')
@@ -30,7 +33,7 @@ def _part(name: str) -> str:
     return (resources.files(__package__) / name).read_text("utf-8")
 
 
-def _thinned(line: Sequence[Place]) -> list[tuple[float, float]]:
+def thinned(line: Sequence[Place]) -> list[tuple[float, float]]:
     kept: list[Position] = []
     for place in line:
         if place.position and (not kept or place is line[-1] or kept[-1].metres_to(place.position) > _ROUTE_STEP_M):
@@ -38,13 +41,18 @@ def _thinned(line: Sequence[Place]) -> list[tuple[float, float]]:
     return [(round(position.latitude, 5), round(position.longitude, 5)) for position in kept]
 
 
+def vehicles_markup(*, is_skim: bool = False) -> str:
+    """What `vehicles.js` draws in."""
+    return Template(_part("vehicles.html")).substitute(skim=_SKIM_NOTICE if is_skim else "")
+
+
 def render_page(entries: Sequence[Entry], lines: Sequence[Sequence[Place]] = (), *, is_skim: bool = False) -> str:
-    data = msgspec.json.encode({"rules": RULES, "sightings": entries, "route": list(map(_thinned, lines))}).decode()
-    script = "".join(_part(f"{name}.js") for name in _SCRIPTS)
+    data = msgspec.json.encode({"rules": RULES, "sightings": entries, "route": list(map(thinned, lines))}).decode()
+    script = _MODULE_WORDS.sub("", '"use strict";' + "".join(_part(f"{name}.js") for name in _SCRIPTS))
     return Template(_part("page.html")).substitute(
-        style=_part("page.css"),
+        style="".join(_part(f"{name}.css") for name in _STYLES),
         script=script,
-        skim=_SKIM_NOTICE if is_skim else "",
+        vehicles=vehicles_markup(is_skim=is_skim),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=data.replace("<", "\\u003c"),  # so no text can close the element
     )

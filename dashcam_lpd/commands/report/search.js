@@ -1,8 +1,7 @@
-"use strict";
 // The search of reading/search.py, which supplies the rules. A test holds the two to the same results.
 
 /** A function from a query to the matches among the readings, best first; to null if the query is empty. */
-function searcher(readings, rules) {
+export function searcher(readings, rules) {
   const { alike: ALIKE, slip: SLIP, longest: LONGEST, chances, slipFrom, lookAlikes, unaccented } = rules;
   const guesses = readings.flatMap(({ candidates }, number) =>
     candidates.map(([text, probability]) => ({ number, text, probability, folded: fold(text).slice(0, LONGEST) })),
@@ -12,11 +11,18 @@ function searcher(readings, rules) {
   /** The least cost of editing any stretch of the text into the query, or Infinity once that passes the limit. */
   function cost(wanted, prices, text, limit) {
     const length = text.length;
-    let a = before, b = row, c = next, least = 0;
+    let a = before,
+      b = row,
+      c = next,
+      least = 0;
     for (let end = 0; end <= length; end++) b[end] = 0;
     for (let place = 0; place < wanted.length; place++) {
-      const price = prices[place], mark = wanted.charCodeAt(place), previous = place ? wanted.charCodeAt(place - 1) : 0;
-      let left = (least = c[0] = price ? b[0] + SLIP : b[0]);
+      const price = prices[place],
+        mark = wanted.charCodeAt(place),
+        previous = place ? wanted.charCodeAt(place - 1) : 0;
+      let left = price ? b[0] + SLIP : b[0];
+      least = left;
+      c[0] = left;
       for (let end = 1, passed = 0; end <= length; end++) {
         const code = text.charCodeAt(end - 1);
         if (price) {
@@ -29,7 +35,9 @@ function searcher(readings, rules) {
       }
       if (least >= limit) return Infinity;
       const spare = a;
-      a = b, b = c, c = spare;
+      a = b;
+      b = c;
+      c = spare;
     }
     return least;
   }
@@ -43,7 +51,10 @@ function searcher(readings, rules) {
   }
 
   return (query) => {
-    const plain = query.normalize("NFKD").toUpperCase().replace(/./gu, (letter) => unaccented[letter] ?? letter);
+    const plain = query
+      .normalize("NFKD")
+      .toUpperCase()
+      .replace(/./gu, (letter) => unaccented[letter] ?? letter);
     const wanted = fold(plain.replace(/[^\p{L}\p{N}*?]/gu, "").replace(/\*+/g, "*"));
     if (!wanted) return null;
     if (wanted.length > LONGEST || /[^0-9A-Z*?]/.test(wanted)) return [];
@@ -56,17 +67,19 @@ function searcher(readings, rules) {
       const own = cost(wanted, prices, folded, (forgiven + 1) * SLIP);
       if (own === Infinity) continue;
       const part = folded.length > length ? chances.part : 1;
-      const score = own ? probability * chances.alike ** (own % SLIP) * chances.slip ** Math.floor(own / SLIP) * part : probability * part;
+      const score = own
+        ? probability * chances.alike ** (own % SLIP) * chances.slip ** Math.floor(own / SLIP) * part
+        : probability * part;
       if (!matches.has(number)) matches.set(number, { number, score: 0, best: -1, text, certain: false });
       const match = matches.get(number);
       match.score += score;
       match.certain ||= !own && text === sure;
-      if (score > match.best) (match.best = score), (match.text = text);
+      if (score > match.best) Object.assign(match, { best: score, text });
     }
     return [...matches.values()].sort((a, b) => b.certain - a.certain || b.score - a.score || a.number - b.number);
   };
 }
 
-function fold(text) {
+export function fold(text) {
   return text.replaceAll("O", "0").replaceAll("I", "1");
 }
