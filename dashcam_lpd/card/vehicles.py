@@ -1,12 +1,13 @@
 """Gathering each vehicle's record across the clips of a run."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ..core import Plate
 from ..core.places import Place
 from ..footage.clips import Clip
 from ..reading.fusion import Reading
+from ..results.courses import Course
 from ..results.vehicles import Vehicle
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Vehicles:
 
     def see(self, place: Place, plates: Iterable[Plate]) -> None:
         for plate in plates:
-            self.add(Vehicle(plate.track_id, place, place, frames=1))
+            self.add(Vehicle(plate.track_id, place, place, frames=1, course=Course.at(plate.box)))
 
     def add(self, part: Vehicle) -> None:
         """The next stretch of a vehicle's track."""
@@ -34,6 +35,8 @@ class Vehicles:
             step_s = vehicle.duration_s / max(vehicle.frames - 1, 1)
         vehicle.duration_s += step_s + part.duration_s
         vehicle.last, vehicle.frames = part.last, vehicle.frames + part.frames
+        if vehicle.course and part.course:
+            vehicle.course = vehicle.course.then(part.course, step_s)
 
     def take_best(self, clip: Clip, record: "ClipRecord", ids: Mapping[int, int]) -> None:
         """The clip's portraits and texts, where they are the best so far. `ids` gives the run's for the clip's own."""
@@ -43,6 +46,12 @@ class Vehicles:
                 if portrait and (not vehicle.portrait or portrait.quality > vehicle.portrait.quality):
                     vehicle.best, vehicle.portrait = clip.place(portrait.frame, portrait.time_s), portrait
                 vehicle.reading = vehicle.reading.or_better(reading)
+
+    def __getitem__(self, track_id: int) -> Vehicle:
+        return self._open[track_id]
+
+    def __iter__(self) -> Iterator[Vehicle]:
+        return iter(self._open.values())
 
     def pop(self, track_id: int) -> Vehicle:
         return self._open.pop(track_id)

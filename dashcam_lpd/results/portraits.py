@@ -97,18 +97,24 @@ class PortraitPicker:
             keep(sitter.patches, (quality, frame.index, Patch.cut(frame.luma, outline)))
 
     def _take(self, track_id: int) -> None:
-        sitter = self._sitters.pop(track_id)
+        portrait = self.so_far(track_id)
+        del self._sitters[track_id]
+        if track_id not in self.portraits or portrait.quality > self.portraits[track_id].quality:
+            self.portraits[track_id] = portrait
+
+    def so_far(self, track_id: int) -> Portrait:
+        """Of a track that has not ended."""
+        sitter = self._sitters[track_id]
         _judge(sitter)
         assert sitter.best
         quality, frame, plate, upright = sitter.best
-        if track_id not in self.portraits or quality > self.portraits[track_id].quality:
-            picture = frame.bgr()
-            pictures = {kind: _cut(picture, kind, frame, plate.box) for kind in self._kinds if kind != "stacked"}
-            if "stacked" in self._kinds:
-                others = [patch for own, _, patch in sitter.patches if own >= quality * _STACKED_FROM]
-                pictures["stacked"] = _jpeg(stacked(Patch(frame.luma, upright), others), 95)
-            place = frame.index, frame.time_s, plate.box, frame.size
-            self.portraits[track_id] = Portrait(*place, quality, pictures, body_colour(picture, plate.box))
+        picture = frame.bgr()
+        pictures = {kind: _cut(picture, kind, frame, plate.box) for kind in self._kinds if kind != "stacked"}
+        if "stacked" in self._kinds:
+            others = [patch for own, _, patch in sitter.patches if own >= quality * _STACKED_FROM]
+            pictures["stacked"] = _jpeg(stacked(Patch(frame.luma, upright), others), 95)
+        place = frame.index, frame.time_s, plate.box, frame.size
+        return Portrait(*place, quality, pictures, body_colour(picture, plate.box))
 
 
 def _judge(sitter: _Sitter) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..core.places import Place
 from ..reading.fusion import Reading
+from .courses import Course
 
 if TYPE_CHECKING:
     from .portraits import Portrait
@@ -25,6 +26,8 @@ class Vehicle:
     """By kind, the files to which the portrait's pictures were written."""
     is_corrected: bool = False
     """Whether the reading is one that the user typed into a table."""
+    course: Course | None = None
+    """None if it was read back from a table."""
 
     @property
     def colour(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, pairwise
 
 from ..core import Box, Detection, Frame, FrameResult, Plate
@@ -23,10 +23,11 @@ _SPARSE_S = 0.5  # between frames; a plate may then show in only one, and cannot
 class CarTracker:
     """Results are held back for as long as the policy's hindsight asks."""
 
-    def __init__(self, target: Target, policy: Policy, first_id: int = 1) -> None:
+    def __init__(self, target: Target, policy: Policy, ids: Iterator[int] | None = None) -> None:
+        """Trackers that are given the same `ids` never share one."""
         self._target, self._policy = target, policy
         self._settings, self._eagerness = policy.settings, policy.eagerness
-        self._ids = count(first_id)
+        self._ids = ids or count(1)
         self._held: deque[Frame] = deque()
         self._size = (0, 0)
         self._time_s: float | None = None

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 
 from ...base.errors import WindowClosed
 from ...loop.chronicle import Chronicle
@@ -51,7 +51,7 @@ def run_live(
     """Track until the source ends, the time is up, the window closes or the process is interrupted."""
     target, policy = recipe.target(), Policy.for_live(recipe.settings)
     scanner = BackgroundScanner(target, policy, RegularScans(policy, source.fps))
-    tracker = CarTracker(target, policy, first_id=recorder.last_id + 1)
+    tracker = CarTracker(target, policy, count(recorder.last_id + 1))
     loop = FrameLoop(Follower(scanner, tracker, Chronicle(recipe.settings, recipe.reader())))
     outcome, connection = LiveOutcome(), 1
     with closing(scanner), closing(Feed(source, say)) as feed, suppress(KeyboardInterrupt, WindowClosed):
