@@ -215,7 +215,7 @@ def test_boxes_edited_in_a_spreadsheet_are_rendered_and_interpolated(lpd, clip, 
     assert readable_ids(clip, "out.mp4", tracked) == {"1"}
     frames = decode("out.mp4")
     assert frames[30][40:60, 200:260].max() < 35
-    assert frames[5][20:40, 100:160].max() > 35
+    assert frames[30][300:320, 200:260].max() > 35
 
 
 def test_the_csv_of_track_can_be_rendered(lpd, clip, tracked):
@@ -246,15 +246,15 @@ def test_a_doubtful_tracks_file_is_refused(refused, clip, rows, words):
 
 
 def test_a_frame_that_was_not_analysed_is_never_written(refused, clip, monkeypatch):
-    from dashcam_lpd.commands.redaction import job
+    from dashcam_lpd.commands.redaction import search
 
-    def stops_early(*arguments, survey=job.survey, **options):
+    def stops_early(*arguments, survey=search.survey, **options):
         plan = survey(*arguments, **options)
         del plan.times[59]
         plan.frames = 59
         return plan
 
-    monkeypatch.setattr(job, "survey", stops_early)
+    monkeypatch.setattr(search, "survey", stops_early)
     refused("decoded differently", "redact", clip, "--output", "out.mp4")
     assert not list(Path().iterdir())
 
@@ -299,8 +299,9 @@ def test_keep_follows_the_settings_of_track_and_ignored_plates_are_still_covered
     Path("own.toml").write_text(f'{table}ignore = ["{region}"]')
     lpd("redact", clip, "--output", "out.mp4", "--keep", "1", "--config", "own.toml")
     assert readable_ids(clip, "out.mp4", tracked) == {"2"}
-    lpd("redact", clip, "--output", "typed.mp4", "--keep", "1", "--ignore", region)
-    assert readable_ids(clip, "typed.mp4", tracked) == {"2"}
+    lpd("redact", clip, "--output", "typed.mp4", "--keep", "1", "--ignore", region, "--csv", "boxes.csv")
+    assert "2" in readable_ids(clip, "typed.mp4", tracked)
+    assert "1" not in {row["track_id"] for row in rows_of("boxes.csv")}
 
 
 def test_the_csv_of_a_card_covers_repeated_frames_and_clips_with_no_rows(lpd, drive):

@@ -9,6 +9,8 @@ import typer
 
 from ..base.errors import UserError
 
+OWN_KEYS = "config.own_keys"
+"""In a context's `meta`: the keys that were in the command's own table."""
 _MAX_BYTES = 1 << 20
 
 
@@ -35,7 +37,9 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
         if key.lower() not in commands:
             raise UserError(f"{path}: unknown table [{key}]; the commands are {', '.join(commands)}")
         checked = _checked(path, table, commands[key.lower()])
-        chosen |= checked if key.lower() == context.info_name else {}
+        if key.lower() == context.info_name:
+            chosen |= checked
+            context.meta[OWN_KEYS] = set(checked)
     own = _options(context.command)
     context.default_map = {own[name].name: value for name, value in chosen.items() if name in own}
     return path

@@ -8,14 +8,20 @@ import typer
 from ..base.errors import UserError
 from ..files.guard import Guard
 from . import options as shared
+from .config import OWN_KEYS
 from .groups import option_group
 from .output import conclude, counted, wrote
 
 if TYPE_CHECKING:
     from ..batch.executor import Executor
+    from ..footage.selection import Selection
     from ..loop.recipe import Recipe
 
 _DECIDE_IDS = ("detector", "every", "min_confidence", "ignore", "stream")
+
+
+def _is_typed(context: typer.Context, name: str) -> bool:
+    return getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
 
 
 def _as_track_would(context: typer.Context) -> dict[str, Any]:
@@ -23,12 +29,12 @@ def _as_track_would(context: typer.Context) -> dict[str, Any]:
     root, config = context.find_root(), context.params["config"]
     arguments = [*([f"--config={config}"] if config else []), "clip"]
     track = root.command.commands["track"].make_context("track", arguments, root)  # type: ignore[attr-defined]
-    is_typed = {name: getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in _DECIDE_IDS}
-    return {name: (context if is_typed[name] else track).params[name] for name in _DECIDE_IDS}
+    return {name: (context if _is_typed(context, name) else track).params[name] for name in _DECIDE_IDS}
 
 
 @option_group("guard", shared.make_guard)
 @option_group("executor", shared.make_executor)
+@option_group("selection", shared.make_selection)
 @option_group("recipe", shared.make_recipe, without=("min_confidence", "ignore", *shared.READING))
 def redact(
     context: typer.Context,
@@ -40,6 +46,13 @@ def redact(
     mask: Annotated[
         list[str] | None, typer.Option(help="A fixed region to fill: x,y,w,h in pixels or %, or such as bottom:8%.")
     ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="A region to leave as it is, such as a logo's; written like --mask.")
+    ] = None,
+    mute: Annotated[bool, typer.Option("--mute", help="Drop the sound.")] = False,
+    quality: Annotated[
+        Literal["low", "normal", "high"], typer.Option(case_sensitive=False, help="Of a video: low is the smallest.")
+    ] = "normal",
     keep: Annotated[list[int] | None, typer.Option(min=1, help="The id of a plate to leave readable.")] = None,
     csv: Annotated[Path | None, typer.Option(help="Write the covered boxes here, to review or edit.")] = None,
     sheet: Annotated[Path | None, typer.Option(help="Write a contact sheet of the plates, still readable.")] = None,
@@ -47,10 +60,8 @@ def redact(
     min_confidence: Annotated[
         float | None, shared.confidence_option("As given to track, so that ids agree. It uncovers nothing.")
     ] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(help="As given to track, so that ids agree. Plates there are still covered.")
-    ] = None,
     *,
+    selection: "Selection",
     recipe: "Recipe",
     executor: "Executor",
     guard: Guard,
@@ -65,14 +76,29 @@ def redact(
         raise UserError(
             f"--keep takes the ids of track, which {context.params['config']} sets to another stream; give --stream"
         )
-    masks = tuple(map(Region.parse, mask or ()))
-    choices = RedactionChoices(recipe, numbering, style, masks, tuple(keep or ()), bool(csv), bool(sheet))
-    redaction = RedactionRun(inputs, RedactionFiles(output, csv, sheet, tracks), choices, guard)
+    # A region that a settings file gives to every command was meant for the search, and must not uncover anything.
+    is_ours = _is_typed(context, "ignore") or "ignore" in context.meta.get(OWN_KEYS, ())
+    choices = RedactionChoices(
+        recipe,
+        numbering,
+        style,
+        masks=tuple(map(Region.parse, mask or ())),
+        keep=tuple(keep or ()),
+        with_rows=bool(csv),
+        with_tiles=bool(sheet),
+        ignore=tuple(map(Region.parse, ignore or ())) if is_ours else (),
+        quality=quality,
+        mute=mute,
+    )
+    redaction = RedactionRun(inputs, RedactionFiles(output, csv, sheet, tracks), choices, guard, selection)
     outcome = redaction.run(executor)
     kept = f" and left {', '.join(f'#{track_id}' for track_id in keep)} readable" if keep else ""
-    conclude(
-        outcome,
+    clauses = [
         f"Covered {counted(outcome.plates, 'plate')} and look-alikes{kept} in {counted(outcome.frames, 'frame')} of "
-        f"{counted(outcome.files, 'file')} at {outcome.fps:.0f} fps; faces are not covered; "
-        f"dropped {', '.join(sorted(redaction.dropped))}{wrote([output, csv, sheet])}",
-    )
+        f"{counted(outcome.files, 'file')} at {outcome.fps:.0f} fps",
+        "faces are not covered",
+        choices.ignore and f"nothing is covered in {counted(len(choices.ignore), 'ignored region')}",
+        redaction.has_sound and not mute and "the sound is kept, voices included (--mute drops it)",
+        f"dropped {', '.join(['the sound'] * (mute and redaction.has_sound) + sorted(redaction.dropped))}",
+    ]
+    conclude(outcome, "; ".join(clause for clause in clauses if clause) + wrote([output, csv, sheet]))

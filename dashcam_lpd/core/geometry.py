@@ -61,6 +61,11 @@ class Box(NamedTuple):
         shared = self.overlap(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
+    def hull(self, other: "Box") -> "Box":
+        """The least box that holds both."""
+        left, top, right, bottom = zip(self.edges, other.edges, strict=True)
+        return Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top))
+
     def moved(self, dx: float, dy: float) -> "Box":
         return Box(self.x + dx, self.y + dy, self.w, self.h)
 

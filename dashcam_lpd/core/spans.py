@@ -21,5 +21,8 @@ class Span:
     def is_over_at(self, time_s: float) -> bool:
         return time_s >= self.end_s - _SLACK_S
 
+    def holds(self, time_s: float) -> bool:
+        return not (self.begins_after(time_s) or self.is_over_at(time_s))
+
 
 WHOLE = Span()

@@ -50,7 +50,7 @@ class TableRow:
             return float(text)
         if not text and default is not None:
             return default
-        if re.fullmatch(r"-?[1-9],\d{3}", text) and column != "time_s":
+        if re.fullmatch(r"-?[1-9],\d{3}", text) and not column.endswith("_s"):
             raise self.error(f"{column} is {text!r}, whose comma may mark thousands or decimals; remove it")
         # With both marks present, the first one groups thousands.
         grouping = min(",", ".", key=text.find) if "," in text and "." in text else " "

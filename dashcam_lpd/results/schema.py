@@ -13,6 +13,7 @@ from ..core import Box, Corners, Detection, Guess, Mark, Plate
 from ..core.geometry import aspect_of, tilt_degrees, tilted_rectangle
 from ..core.places import Place
 from ..core.routes import Position
+from ..core.spans import WHOLE, Span
 from ..files.tables import TableRow
 from ..reading.fusion import Reading
 from ..reading.text import bare
@@ -51,6 +52,8 @@ class BoxRow:
     stream: int
     covered: Covered | None
     """None in the one row of a file with nothing to cover, which shows that it was looked at."""
+    span: Span = WHOLE
+    """The part of the clip that was."""
 
 
 def _clock(moment: datetime | None) -> str | None:
@@ -164,6 +167,8 @@ BOXES = Table[BoxRow](
     Column("fingerprint", lambda row: row.fingerprint),
     Column("stream", lambda row: row.stream),
     *columns_of(lambda row: row.covered.mark if row.covered else None, _FORM),
+    Column("from_s", lambda row: round(row.span.start_s, 4) or None),
+    Column("to_s", lambda row: round(row.span.end_s, 4) if row.span.end_s < WHOLE.end_s else None),
 )
 """Of `redact --csv`."""
 

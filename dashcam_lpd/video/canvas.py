@@ -1,5 +1,7 @@
 """A picture to paint on, in BGR or in the decoder's own YUV planes, which saves two colour conversions a frame."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import av
@@ -38,6 +40,14 @@ class Canvas:
             plane[box.scaled(scale, scale).slices(plane.shape[1], plane.shape[0])]
             for plane, scale in zip(self.planes, (1, 0.5, 0.5), strict=False)
         ]
+
+    @contextmanager
+    def sparing(self, boxes: Iterable[Box]) -> Iterator[None]:
+        """Whatever is painted within the block leaves these as they are."""
+        kept = [(area, area.copy()) for box in boxes for area in self.areas(box)]
+        yield
+        for area, pixels in kept:
+            area[:] = pixels
 
     def fill(self, box: Box, colour: Colour) -> None:
         for area, shade in zip(self.areas(box), self.shades(colour), strict=True):

@@ -1,6 +1,7 @@
 """Decoding only a span of a stream, or only its key frames. Pictures keep the numbers and times of the whole."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import chain, pairwise
@@ -33,6 +34,7 @@ class SpanDecoder(Decoder):
         """A heap, of the packets that no picture has yet come after."""
         self._last: av.Packet | None = None
         """The one that is shown last, so far."""
+        self._source = self._counted()
 
     def numbered(self) -> Iterator[tuple[int, av.VideoFrame, float]]:
         span, passed, first_pts = self._span, 0, 0
@@ -50,6 +52,17 @@ class SpanDecoder(Decoder):
         if self._is_skipping and self._last:
             self.reached = passed + len(self._stamps), self._time_of(self._last) + self._shown_s(self._last.duration)
 
+    def all_times(self) -> list[float]:
+        """Of every picture, whatever the span. It is instead of `numbered`, and decodes them only if it has to."""
+        times: list[float] = []
+        for picture, time_s in self:
+            if not times and self._has_a_packet_each(picture):
+                self._is_skipping, tick_s = True, float(self._stream.time_base or 0)
+                deque(self._source, maxlen=0)
+                return [stamp * tick_s - self.start_s for stamp in sorted(self._stamps) if stamp >= (picture.pts or 0)]
+            times.append(time_s)
+        return times
+
     def _has_a_packet_each(self, first: av.VideoFrame) -> bool:
         name, codec = self._container.format.name.partition(",")[0], self._stream.codec_context
         is_timed = name in _TIMED_FORMATS or (name == "avi" and not codec.has_b_frames)
@@ -57,7 +70,7 @@ class SpanDecoder(Decoder):
 
     def _packets(self) -> Iterator[av.Packet | None]:
         """None drains the decoder, which is needed before a jump."""
-        packets = self._counted()
+        packets = self._source
         for packet in packets:
             yield packet
             if self._is_skipping:

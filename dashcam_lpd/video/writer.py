@@ -9,10 +9,11 @@ from pathlib import Path
 
 import av
 import cv2
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
 
 from ..base.errors import FileFailed, UserError
 from ..core import Frame
+from ..core.spans import Span
 from ..files.writing import whole_file
 from .audio import AudioCopy
 from .canvas import Canvas
@@ -21,7 +22,12 @@ from .frames import plane_pixels, quarter_turns, turned
 from .reader import VideoFile
 
 FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
-ENCODER_OPTIONS = {"preset": "superfast", "crf": "20"}
+QUALITIES = {
+    "low": {"preset": "veryfast", "crf": "27"},
+    "normal": {"preset": "superfast", "crf": "20"},
+    "high": {"preset": "veryfast", "crf": "14"},
+}
+ENCODER_OPTIONS = QUALITIES["normal"]
 
 _TICK = Fraction(1, 90000)
 _LIVE_ENCODER = {"preset": "ultrafast", "tune": "zerolatency", "crf": "23"}
@@ -95,24 +101,30 @@ class VideoWriter:
 class _CopyWriter(VideoWriter):
     """Keeps the source's sound in step with the pictures."""
 
-    def __init__(self, container: OutputContainer, source: VideoFile, resources: ExitStack) -> None:
-        super().__init__(container, source.fps, ENCODER_OPTIONS)
-        self._source, self._sound = source, resources.enter_context(open_container(source.path))
+    def __init__(
+        self, container: OutputContainer, source: VideoFile, sound: InputContainer | None, quality: str
+    ) -> None:
+        super().__init__(container, source.fps, QUALITIES[quality])
+        self._source, self._sound = source, sound
         self._audio: AudioCopy | None = None
         self._from_s = 0.0
 
     def write(self, frame: Frame, canvas: Canvas) -> None:
-        if not self._audio:
+        if not self.frames:
             self._from_s = frame.time_s
-            self._audio = AudioCopy(self._sound, self._container, self._source.decoder.start_s, self._from_s)
+            if self._sound:
+                span = Span(frame.time_s, self._source.span.end_s)
+                self._audio = AudioCopy(self._sound, self._container, self._source.decoder.start_s, span)
         super().write(replace(frame, time_s=frame.time_s - self._from_s), canvas)
-        self._audio.copy_until(frame.time_s - self._from_s)
+        if self._audio:
+            self._audio.copy_until(frame.time_s - self._from_s)
 
     def finish(self) -> None:
-        if not self._audio:
+        if not self.frames:
             raise FileFailed(f"{self._source.path}: it has no frame in the chosen period, so there is nothing to copy")
         super().finish()
-        self._audio.finish(self._source.span.end_s - self._from_s)
+        if self._audio:
+            self._audio.finish()
 
 
 @contextmanager
@@ -128,13 +140,14 @@ def open_output(path: Path, kind: str, options: dict[str, str]) -> Iterator[Outp
 
 
 @contextmanager
-def write_copy(path: Path, source: VideoFile) -> Iterator[VideoWriter]:
+def write_copy(path: Path, source: VideoFile, quality: str = "normal", *, mute: bool = False) -> Iterator[VideoWriter]:
     """A writer for a painted copy of `source`. The file gets its name only when it is whole."""
     with ExitStack() as resources:
         draft = resources.enter_context(whole_file(path))
         kind = container_format(path)
         container = resources.enter_context(open_output(draft, kind, dict(_COPY_CONTAINER[kind])))
-        writer = _CopyWriter(container, source, resources)
+        sound = None if mute else resources.enter_context(open_container(source.path))
+        writer = _CopyWriter(container, source, sound, quality)
         yield writer
         writer.finish()
 

@@ -2,18 +2,22 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path, PureWindowsPath
 
 from ...base.errors import UserError
 from ...base.packing import PackedGroups, pack
-from ...core import Box, Mark
+from ...core import Mark
+from ...core.spans import WHOLE, Span
 from ...files.paths import real_path
 from ...files.tables import TableRow, read_table
 from ...footage.clips import as_clips
 from ...footage.sources import Source
+from ...footage.typed_times import length_s
+from ...photos.images import IMAGE_SUFFIXES
 from ...results.schema import BOX, BOX_COLUMNS, BoxRow, Covered, read_mark
+from ...video.shuttle import Shuttle
 from .plan import Plan
 
 MAX_BOXES = 20_000_000
@@ -32,9 +36,15 @@ def fingerprint(path: Path) -> str:
     return f"v{digest.hexdigest()[:12]}"
 
 
-def box_rows(path: Path, stream: int, covered: Sequence[Covered]) -> list[BoxRow]:
-    row = partial(BoxRow, str(path), fingerprint(path), stream)
+def box_rows(path: Path, stream: int, covered: Sequence[Covered], span: Span = WHOLE) -> list[BoxRow]:
+    row = partial(BoxRow, str(path), fingerprint(path), stream, span=span)
     return [row(one) for one in covered] or [row(None)]
+
+
+def plan_rows(path: Path, stream: int, plan: Plan) -> list[BoxRow]:
+    """Of a plan that has the times of its frames."""
+    places = sorted((index, track_id) for track_id, track in plan.tracks.items() for index in track)
+    return box_rows(path, stream, [Covered(i, plan.times[i], key, plan.tracks[key][i]) for i, key in places], plan.span)
 
 
 class _BoxTable:
@@ -47,7 +57,7 @@ class _BoxTable:
         self.written: set[str] = set()
         """The names with a row of ours, which has a state. A typed one does not."""
         name = ""
-        for row in read_table(path, BOX_COLUMNS):
+        for row in read_table(path, [name for name in BOX_COLUMNS if name != "frame"]):
             if row.flag("skim", False):
                 raise row.error("it is a skim's, with no boxes between key frames, so plates would stay readable")
             name = row.text("source") or name  # a row typed in under others may leave it blank
@@ -77,7 +87,7 @@ class _BoxTable:
 
 
 def read_plans(path: Path, sources: Sequence[Source], stream: int) -> dict[Source, bytes]:
-    """A packed plan for each source that has rows. Rows of other files are passed over."""
+    """A packed plan for each source that has rows, with its gaps still open. Rows of other files are passed over."""
     if path.suffix == ".partial":
         raise UserError(f"{path}: a partial file, which does not cover the whole clip")
     table, plans, used = _BoxTable(path), {}, set()
@@ -115,13 +125,17 @@ def _is_run_over(path: Path, names: Collection[str], sources: Sequence[Source]) 
 
 
 def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips: bool) -> Plan:
-    plan, filled = Plan(), set[str]()
+    plan, filled, spans, shuttle = Plan(), set[str](), set[Span](), cache(partial(Shuttle, source.path, stream))
     for row in rows:
         filled.update(column for column, cell in row.cells.items() if cell)
         if row.whole("stream", stream) != stream:
             raise row.error(f"its boxes are for --stream {row.whole('stream')} of {source.path}, not {stream}")
-        if any(row.text(column) for column in ("frame", *BOX.names)):
-            _add_box(plan, row)
+        if any(row.text(column) for column in ("frame", "time_s", *BOX.names)):
+            _add_box(plan, row, _frame_of(row, source, shuttle))
+        if any(row.text(column) for column in ("fingerprint", "from_s", "to_s")):
+            spans.add(Span(row.number("from_s", 0), row.number("to_s", WHOLE.end_s)))
+    if spans:  # of tables that were joined, only what all were searched over is sure
+        plan.span = Span(max(span.start_s for span in spans), min(span.end_s for span in spans))
     if sum(max(track) - min(track) for track in plan.tracks.values()) > MAX_BOXES:
         raise UserError(f"{row.path}: its tracks span more than the limit of {MAX_BOXES:,} boxes")
     plan.is_vouched, plan.knows_stream = "fingerprint" in filled, "stream" in filled
@@ -129,16 +143,27 @@ def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips
     is_tracks = not plan.is_vouched and not states.isdisjoint(("detected", "tracked"))
     # The rows of a run's other clips may have been filtered out, but only a clip with a time is ever joined.
     plan.may_skip_start = is_tracks and (has_other_clips or "captured_at" in filled)
-    plan.fill_gaps()
     return plan
 
 
-def _add_box(plan: Plan, row: TableRow) -> None:
+def _frame_of(row: TableRow, source: Source, shuttle: Callable[[], Shuttle]) -> int:
+    if row.text("frame"):
+        return row.whole("frame")
+    if source.path.suffix.lower() in IMAGE_SUFFIXES:
+        raise row.error("it has no frame; that of a photo is 0")
+    if (time_s := length_s(row.text("time_s"))) is None:
+        raise row.error("it needs a frame, or a time_s such as 75.5 or 1:15.5")
+    try:
+        return shuttle().index_at(time_s)
+    except UserError as error:
+        raise row.error(str(error)) from None
+
+
+def _add_box(plan: Plan, row: TableRow, index: int) -> None:
     if not row.text("track_id"):
         raise row.error("track_id is empty; give a new plate any number that is not in use")
-    index, mark = row.whole("frame"), read_mark(row)
+    mark = read_mark(row)
     track = plan.tracks.setdefault(row.whole("track_id"), {})
     if index in track:  # two boxes for one id in one frame: cover both
-        left, top, right, bottom = zip(track[index].box.edges, mark.box.edges, strict=True)
-        mark = Mark(Box(min(left), min(top), max(right) - min(left), max(bottom) - min(top)), *mark[1:3])
+        mark = Mark(mark.box.hull(track[index].box), *mark[1:3])
     track[index] = mark

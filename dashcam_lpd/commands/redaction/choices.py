@@ -17,3 +17,7 @@ class RedactionChoices:
     keep: tuple[int, ...] = ()
     with_rows: bool = False
     with_tiles: bool = False
+    ignore: tuple[Region, ...] = ()
+    """Where nothing but a mask is painted."""
+    quality: str = "normal"
+    mute: bool = False

@@ -1,9 +1,10 @@
 """Redacting one file. Nothing gets the output's name until every frame has been analysed and covered."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 
 import av
@@ -11,12 +12,12 @@ from av.stream import Disposition
 
 from ...base.errors import FileFailed, UserError, failing_alone
 from ...base.packing import unpack
-from ...base.threads import usable_cores
-from ...batch.workers import decoder_threads, report_progress
+from ...batch.workers import report_progress
 from ...card.spots import SpotCheck
 from ...core import Frame
+from ...core.spans import WHOLE, Span
 from ...files.paths import is_there, stamp
-from ...footage.clips import is_time_lapse
+from ...loop.drawn import FramesFrom
 from ...loop.stills import find_plates
 from ...photos.images import IMAGE_SUFFIXES
 from ...photos.pages import Pages, read_pages, write_pages
@@ -24,14 +25,18 @@ from ...video.audio import carried_streams
 from ...video.canvas import Canvas
 from ...video.frames import frame_from_array
 from ...video.reader import VideoFile
+from ...video.shuttle import Shuttle
 from ...video.writer import write_copy
 from .choices import RedactionChoices
+from .following import follow_added
 from .plan import Plan, mark_of
-from .rendering import Redacted, Rendering
+from .rendering import Redacted, Rendering, check_length, without_kept
+from .search import SearchJob, open_clip
 from .survey import CrowdedError, survey
 
 _STILL_CONFIDENCE = 0.07
 _SHORTEST_FRAME_MS = 10
+_ROUNDING_S = 1e-4  # of a time in a table
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class RedactionJob:
     choices: RedactionChoices
     given_plan: bytes | None = None
     """The user's own boxes, packed."""
+    span: Span = WHOLE
 
     def __call__(self) -> Redacted:
         plan = unpack(self.given_plan, Plan) if self.given_plan else None
@@ -57,7 +63,12 @@ class RedactionJob:
     def _still(self, given: Plan | None) -> Redacted:
         pages = read_pages(self.path)
         plan = given or self._search(pages)
-        rendering = Rendering(self.path, plan, self.choices, self._spots(plan))
+        if given and pages.durations_ms:
+            self._follow(plan, partial(_frames, pages))
+        plan.fill_gaps()
+        rendering = Rendering(
+            self.path, without_kept(plan, self.choices.keep, self.path), self.choices, self._spots(plan)
+        )
         for frame, picture in zip(_frames(pages), pages.pictures, strict=True):
             rendering.paint(frame, Canvas([picture]))
         result = rendering.finish()
@@ -80,14 +91,17 @@ class RedactionJob:
         return Plan(dict(enumerate(found, 1)), dict.fromkeys(range(count), 0.0), count)
 
     def _clip(self, plan: Plan | None) -> Redacted:
-        with self._open() as video:
+        with open_clip(self.path, self.choices) as video:
             before, is_in_doubt = stamp(self.path), bool(plan and not plan.knows_stream and video.cameras > 1)
-            if not plan or (is_in_doubt and not plan.tracks):
-                plan, is_in_doubt = self._survey(video), False
-            spots = self._spots(plan, is_in_doubt)
-            if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
-                plan.add_start(self._survey(video, first + 1))
-        with self._open(exact=True) as video, write_copy(self.output, video) as writer:
+        if not plan or (is_in_doubt and not plan.tracks):
+            plan = SearchJob(self.path, self.choices, self.span)()
+            spots, plan = self._spots(plan), without_kept(plan, self.choices.keep, self.path)
+        else:
+            spots, plan = self._spots(plan, is_in_doubt), self._completed(plan)
+        with (
+            open_clip(self.path, self.choices, self.span, exact=True) as video,
+            write_copy(self.output, video, self.choices.quality, mute=self.choices.mute) as writer,
+        ):
             rendering = Rendering(self.path, plan, self.choices, spots)
             for frame in video.frames():
                 canvas = Canvas.of(frame)
@@ -97,7 +111,29 @@ class RedactionJob:
             result = rendering.finish()
             if not is_there(self.path) or stamp(self.path) != before:
                 raise UserError(f"{self.path}: it changed while it was being redacted")
-            return replace(result, dropped=_dropped(video), notes=video.notes)
+            has_sound = bool(carried_streams(video.container))
+            return replace(result, dropped=_dropped(video), notes=video.notes, has_sound=has_sound)
+
+    def _completed(self, plan: Plan) -> Plan:
+        """A user's plan, with what it lacks, and for the span alone."""
+        span, searched, shuttle = self.span, plan.span, cache(partial(Shuttle, self.path, self.choices.recipe.stream))
+        if span.start_s < searched.start_s - _ROUNDING_S or span.end_s > searched.end_s + _ROUNDING_S:
+            end = f" --to +{searched.end_s:g}" if searched.end_s < math.inf else ""
+            raise UserError(f"{self.path}: its boxes are of only a part; give --from +{searched.start_s:g}{end}")
+        if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
+            end_s = min([span.end_s, *shuttle().times[first + 1 : first + 2]])
+            if span.start_s < end_s:
+                plan.add_start(SearchJob(self.path, self.choices, Span(span.start_s, end_s))())
+        self._follow(plan, lambda index, step: shuttle().frames_from(index, step))
+        plan = without_kept(plan, self.choices.keep, self.path)
+        if span == WHOLE:
+            return plan
+        check_length(plan, len(shuttle().times), self.path)
+        times = {index: time_s for index, time_s in enumerate(shuttle().times) if span.holds(time_s)}
+        return replace(plan.renumbered({index: index for index in times}), frames=None)
+
+    def _follow(self, plan: Plan, frames_from: FramesFrom) -> None:
+        follow_added(plan, frames_from, [self.choices.recipe.target()], self.choices.keep)
 
     def _spots(self, plan: Plan, may_be_other_stream: bool = False) -> SpotCheck:
         """A plan that is known to be this video's needs no check."""
@@ -105,21 +141,12 @@ class RedactionJob:
         marks = (mark for track in tracks for mark in track.items())
         return SpotCheck(self.path, marks, self.choices.recipe.target(), may_be_other_stream=may_be_other_stream)
 
-    def _survey(self, video: VideoFile, first_frames: int | None = None) -> Plan:
-        frames, count = islice(video.frames(), first_frames), None if first_frames else video.expected_frames
-        recipes = self.choices.recipe, self.choices.numbering
-        return survey(frames, video.fps, count, *recipes, is_time_lapse=is_time_lapse(video))
 
-    def _open(self, exact: bool = False) -> VideoFile:
-        # Decoding is under half the work of either pass, and its threads waste a fifth of their time on one another.
-        threads = math.ceil((decoder_threads() or usable_cores()) / 2)
-        return VideoFile(self.path, self.choices.recipe.stream, threads=threads, exact=exact)
-
-
-def _frames(pages: Pages) -> Iterator[Frame]:
+def _frames(pages: Pages, first: int = 0, step: int = 1) -> Generator[Frame]:
     steps_s = [max(duration, _SHORTEST_FRAME_MS) / 1000 for duration in pages.durations_ms] or [0] * len(pages.pictures)
-    for index, (picture, time_s) in enumerate(zip(pages.pictures, accumulate(steps_s, initial=0.0), strict=False)):
-        yield frame_from_array(picture, index, time_s)
+    times = list(accumulate(steps_s, initial=0.0))
+    for index in range(len(pages.pictures))[first::step]:
+        yield frame_from_array(pages.pictures[index], index, times[index])
 
 
 def _dropped(video: VideoFile) -> list[str]:

@@ -25,9 +25,7 @@ class OtherPlates:
 
     def __call__(self, frame: Frame, canvas: Canvas, spared: Sequence[Box]) -> None:
         """It is settled frame by frame, so a track that strays from one plate to another uncovers nothing."""
-        kept = [(area, area.copy()) for box in spared for area in canvas.areas(box)]
-        for track_id, shape in self._covers.get(frame.index, ()):
-            if not any(self._plan.tracks[track_id][frame.index].box.iou(box) > 0.5 for box in spared):
-                cover(canvas, shape, "blur")
-        for area, pixels in kept:
-            area[:] = pixels
+        with canvas.sparing(spared):
+            for track_id, shape in self._covers.get(frame.index, ()):
+                if not any(self._plan.tracks[track_id][frame.index].box.iou(box) > 0.5 for box in spared):
+                    cover(canvas, shape, "blur")

@@ -1,12 +1,13 @@
 """What to cover in each frame of a clip."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from ...core import Detection, Mark
 from ...core.geometry import LEVEL
+from ...core.spans import WHOLE, Span
 from ...core.tracks import Kind
 from .shapes import Shape, shapes_of
 
@@ -37,6 +38,18 @@ class Plan:
     """Whether it is `track`'s, which has no rows for first frames that repeat the end of an earlier clip."""
     doubts: list[Track] = field(default_factory=list)
     """What was followed, judged to be neither a plate nor a face, and left clear."""
+    span: Span = WHOLE
+    """The part of the clip that was searched."""
+
+    def renumbered(self, numbers: Mapping[int, int]) -> "Plan":
+        """Only these frames, by their new numbers."""
+
+        def part(track: Track) -> Track:
+            return {numbers[index]: mark for index, mark in track.items() if index in numbers}
+
+        tracks = {key: own for key, track in self.tracks.items() if (own := part(track))}
+        times = {numbers[index]: time_s for index, time_s in self.times.items() if index in numbers}
+        return replace(self, tracks=tracks, times=times, doubts=list(filter(None, map(part, self.doubts))))
 
     def add_start(self, start: "Plan") -> None:
         """Take the tracks of a survey that reached our first frame. One that leads to a track of ours joins it."""

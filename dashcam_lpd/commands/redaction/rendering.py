@@ -1,5 +1,6 @@
 """The second pass: painting a plan's covers and the masks on each frame."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from ...results.schema import Covered
 from ...video.canvas import Canvas
 from .choices import RedactionChoices
 from .cover import cover, mask
-from .plan import Plan
+from .plan import Plan, Track
 from .review import Tile, TileCutter
+
+_WITHIN = 0.7  # of a box's area: the detector's is often larger than the thing
 
 
 @dataclass
@@ -23,23 +26,47 @@ class Redacted:
     dropped: list[str] = field(default_factory=list)
     """The kinds of data that the copy lacks."""
     notes: list[str] = field(default_factory=list)
+    has_sound: bool = False
+    """Whether the source has."""
+
+
+def without_kept(plan: Plan, kept: Collection[int], path: Path) -> Plan:
+    if unknown := [track_id for track_id in kept if track_id not in plan.tracks]:
+        raise UserError(f"{path}: there is no plate {unknown[0]} to keep; --sheet shows the ids")
+    return replace(plan, tracks={track_id: track for track_id, track in plan.tracks.items() if track_id not in kept})
+
+
+def check_length(plan: Plan, frames: int, path: Path) -> None:
+    if (last := max(map(max, plan.tracks.values()), default=0)) >= frames:
+        raise UserError(f"{path}: the tracks reach frame {last} but it has {frames}, so they are another video's")
 
 
 class Rendering:
     def __init__(self, path: Path, plan: Plan, choices: RedactionChoices, spots: SpotCheck) -> None:
-        if unknown := [track_id for track_id in choices.keep if track_id not in plan.tracks]:
-            raise UserError(f"{path}: there is no plate {unknown[0]} to keep; --sheet shows the ids")
-        plan = replace(plan, tracks={i: track for i, track in plan.tracks.items() if i not in choices.keep})
         self._path, self._plan, self._choices, self._spots = path, plan, choices, spots
-        self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(plan.tracks)
         self._covered: list[Covered] = []
-        self._frames = 0
+        self._frames = self._end = 0
+
+    def _begin(self, frame: Frame) -> None:
+        """What stays in an ignored region gets no cover at all, or its margins would show round the region."""
+        tracks = {key: track for key, track in self._plan.tracks.items() if not self._is_ignored(track, frame)}
+        doubts = [track for track in self._plan.doubts if not self._is_ignored(track, frame)]
+        self._plan = plan = replace(self._plan, tracks=tracks, doubts=doubts)
+        self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(tracks)
+
+    def _is_ignored(self, track: Track, frame: Frame) -> bool:
+        regions = [region.box(*frame.size) for region in self._choices.ignore]
+        seen = [mark.box.clipped(*frame.size) for mark in track.values() if regions and mark.state != "extended"]
+        return bool(seen) and all(sum(map(box.overlap, regions)) >= _WITHIN * box.area for box in seen)
 
     def paint(self, frame: Frame, canvas: Canvas) -> None:
+        if not self._frames:
+            self._begin(frame)
         covers = self._covers.get(frame.index, ())
         self._witness(frame, sorted(track_id for track_id, _ in covers))
-        for _, shape in covers:
-            cover(canvas, shape, self._choices.style)
+        with canvas.sparing(region.box(*frame.size) for region in self._choices.ignore):
+            for _, shape in covers:
+                cover(canvas, shape, self._choices.style)
         for region in self._choices.masks:
             if not (box := region.box(*frame.size)).clipped(*frame.size).area:
                 raise UserError(
@@ -50,10 +77,11 @@ class Rendering:
     def finish(self) -> Redacted:
         """The frames must have been the ones that were analysed, and every track must lie within them."""
         path, frames = self._path, self._frames
+        if not frames:
+            raise UserError(f"{path}: it has no frame in the chosen period, so there is nothing to copy")
         if self._plan.frames not in (None, frames):
             raise UserError(f"{path}: it decoded differently the second time")
-        if (last := max(map(max, self._plan.tracks.values()), default=0)) >= frames:
-            raise UserError(f"{path}: the tracks reach frame {last} but it has {frames}, so they are another video's")
+        check_length(self._plan, self._end, path)
         if self._unseen:
             raise UserError(f"{path}: track {min(self._unseen)} lies outside the picture, so it is another video's")
         self._spots.finish()
@@ -63,10 +91,10 @@ class Rendering:
         if self._plan.frames is not None and self._plan.times.get(frame.index) != frame.time_s:
             raise UserError(f"{self._path}: frame {frame.index} decoded differently the second time")
         marks = {track_id: self._plan.tracks[track_id][frame.index] for track_id in track_ids}
-        self._frames += 1
+        self._frames, self._end = self._frames + 1, frame.index + 1
         self._unseen -= {track_id for track_id, mark in marks.items() if mark.box.clipped(*frame.size).area}
         self._spots.see(frame)
         if self._choices.with_tiles:
-            self._cutter.see(frame, track_ids)
+            self._cutter.see(frame)
         if self._choices.with_rows:
             self._covered += [Covered(frame.index, frame.time_s, *each) for each in marks.items()]

@@ -1,0 +1,54 @@
+"""Surveying a clip, or only a span of it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...base.errors import UserError
+from ...base.threads import usable_cores
+from ...batch.workers import decoder_threads
+from ...core import Frame
+from ...core.spans import WHOLE, Span
+from ...footage.clips import is_time_lapse
+from ...video.reader import VideoFile
+from .choices import RedactionChoices
+from .plan import Plan
+from .survey import CrowdedError, survey
+
+_LEAD_S = 1.0  # so that a plate which is faint at either end of the span is known from where it is plain
+
+
+def open_clip(path: Path, choices: RedactionChoices, span: Span = WHOLE, *, exact: bool = False) -> VideoFile:
+    # Decoding is under half the work of either pass, and its threads waste a fifth of their time on one another.
+    threads = math.ceil((decoder_threads() or usable_cores()) / 2)
+    return VideoFile(path, choices.recipe.stream, threads=threads, exact=exact, span=span)
+
+
+@dataclass(frozen=True)
+class SearchJob:
+    """Its plan numbers frames as the whole clip does."""
+
+    path: Path
+    choices: RedactionChoices
+    span: Span = WHOLE
+
+    def __call__(self) -> Plan:
+        span, numbers = self.span, list[int]()
+
+        def from_zero(frames: Iterator[Frame]) -> Iterator[Frame]:
+            for frame in frames:
+                numbers.append(frame.index)
+                yield replace(frame, index=len(numbers) - 1)
+
+        wider = span if span == WHOLE else Span(span.start_s - _LEAD_S, span.end_s + _LEAD_S)
+        with open_clip(self.path, self.choices, wider) as video:
+            frames, recipes = from_zero(video.frames()), (self.choices.recipe, self.choices.numbering)
+            try:
+                plan = survey(frames, video.fps, video.expected_frames, *recipes, is_time_lapse=is_time_lapse(video))
+            except CrowdedError as error:
+                raise UserError(f"{self.path}: {error}, so not all could be covered") from None
+        if span == WHOLE:
+            return plan
+        wanted = {own: numbers[own] for own, time_s in plan.times.items() if span.holds(time_s)}
+        return replace(plan.renumbered(wanted), span=span, frames=len(wanted))
