@@ -48,7 +48,7 @@ def test_every_plate_is_covered_in_every_frame_even_half_outside_or_half_hidden(
     # A nearer car's own detail stays in the box of a plate that it half hides.
     assert [row for row in clear if row["required"] == "1" or not 0 < box_of(row).x < 1279 - box_of(row).w] == []
     assert np.mean([(cv2.absdiff(old, new) > 20).mean() for old, new in zip(before, after, strict=True)]) < 0.025
-    assert "faces are not covered" in said.err
+    assert "0 faces" in said.err
 
 
 def test_a_plate_that_stops_half_outside_stays_covered(lpd, still):

@@ -34,7 +34,7 @@ class SpotCheck:
 
 def _spots(marks: list[tuple[int, Mark]]) -> dict[int, list[Box]]:
     """By frame, some boxes in which the detector saw a plate, from all through the clip."""
-    seen = [(index, mark) for index, mark in marks if mark.state == "detected"]
+    seen = [(index, mark) for index, mark in marks if (mark.state, mark.kind) == ("detected", "plate")]
     seen = [(index, mark) for index, mark in seen if mark.confidence >= 0.5] or seen
     spots: dict[int, list[Box]] = {}
     for index, mark in seen[:: len(seen) // _SPOT_CHECKS + 1]:

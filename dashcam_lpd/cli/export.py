@@ -32,7 +32,7 @@ def export(
     margin: Annotated[
         float, typer.Option(min=0, max=600, callback=shared.finite, help="Seconds to keep either side of a sighting.")
     ] = 5,
-    cover_others: Annotated[bool, typer.Option(help="Blur every other plate. Faces are not covered.")] = False,
+    cover_others: Annotated[bool, typer.Option(help="Blur every face, and every other plate.")] = False,
     *,
     selection: "Selection",
     recipe: "Recipe",
@@ -49,5 +49,5 @@ def export(
     run = EvidenceRun(output, recipe, executor, guard, margin, OtherPlates if cover_others else None)
     dossier, outcome = run.write(inputs, selection, Wanted.of(ids, find), say)
     sightings, excerpts = counted(len(dossier.sightings), "sighting"), counted(len(dossier.excerpts), "excerpt")
-    others = "other plates are covered, but not faces" if cover_others else "other plates are not covered"
+    others = "faces and other plates are covered" if cover_others else "faces and other plates are not covered"
     conclude(outcome, f"{sightings} of {dossier.name} in {excerpts}; {others}{wrote([output / 'index.html'])}")

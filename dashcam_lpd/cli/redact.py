@@ -41,7 +41,7 @@ def redact(
     inputs: shared.Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", help="The copy; a folder for several inputs.")],
     style: Annotated[
-        Literal["blur", "mosaic", "fill"], typer.Option(case_sensitive=False, help="How plates are covered.")
+        Literal["blur", "mosaic", "fill"], typer.Option(case_sensitive=False, help="How plates and faces are covered.")
     ] = "blur",
     mask: Annotated[
         list[str] | None, typer.Option(help="A fixed region to fill: x,y,w,h in pixels or %, or such as bottom:8%.")
@@ -49,6 +49,7 @@ def redact(
     ignore: Annotated[
         list[str] | None, typer.Option(help="A region to leave as it is, such as a logo's; written like --mask.")
     ] = None,
+    faces: Annotated[bool, typer.Option(help="Cover faces too.")] = True,
     mute: Annotated[bool, typer.Option("--mute", help="Drop the sound.")] = False,
     quality: Annotated[
         Literal["low", "normal", "high"], typer.Option(case_sensitive=False, help="Of a video: low is the smallest.")
@@ -66,7 +67,7 @@ def redact(
     executor: "Executor",
     guard: Guard,
 ) -> None:
-    """Cover every plate in clips or images, so that they can be shared. Faces are not covered."""
+    """Cover every plate and face in clips or images, so that they can be shared."""
     from ..commands.redaction.choices import RedactionChoices
     from ..commands.redaction.run import RedactionFiles, RedactionRun
     from ..core.regions import Region
@@ -89,14 +90,16 @@ def redact(
         ignore=tuple(map(Region.parse, ignore or ())) if is_ours else (),
         quality=quality,
         mute=mute,
+        faces=faces,
     )
     redaction = RedactionRun(inputs, RedactionFiles(output, csv, sheet, tracks), choices, guard, selection)
     outcome = redaction.run(executor)
     kept = f" and left {', '.join(f'#{track_id}' for track_id in keep)} readable" if keep else ""
+    with_faces = f", {counted(redaction.faces, 'face')}" if faces else ""
     clauses = [
-        f"Covered {counted(outcome.plates, 'plate')} and look-alikes{kept} in {counted(outcome.frames, 'frame')} of "
-        f"{counted(outcome.files, 'file')} at {outcome.fps:.0f} fps",
-        "faces are not covered",
+        f"Covered {counted(outcome.plates, 'plate')}{with_faces} and look-alikes{kept} in "
+        f"{counted(outcome.frames, 'frame')} of {counted(outcome.files, 'file')} at {outcome.fps:.0f} fps",
+        not faces and "faces are not covered",
         choices.ignore and f"nothing is covered in {counted(len(choices.ignore), 'ignored region')}",
         redaction.has_sound and not mute and "the sound is kept, voices included (--mute drops it)",
         f"dropped {', '.join(['the sound'] * (mute and redaction.has_sound) + sorted(redaction.dropped))}",

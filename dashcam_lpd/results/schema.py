@@ -54,6 +54,8 @@ class BoxRow:
     """None in the one row of a file with nothing to cover, which shows that it was looked at."""
     span: Span = WHOLE
     """The part of the clip that was."""
+    has_faces: bool = False
+    """Whether it was searched for faces too."""
 
 
 def _clock(moment: datetime | None) -> str | None:
@@ -169,6 +171,7 @@ BOXES = Table[BoxRow](
     *columns_of(lambda row: row.covered.mark if row.covered else None, _FORM),
     Column("from_s", lambda row: round(row.span.start_s, 4) or None),
     Column("to_s", lambda row: round(row.span.end_s, 4) if row.span.end_s < WHOLE.end_s else None),
+    Column("has_faces", lambda row: 1 if row.has_faces else None),
 )
 """Of `redact --csv`."""
 

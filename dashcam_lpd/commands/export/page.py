@@ -13,8 +13,8 @@ from ...results.sightings import Sighting, in_clip, time_note
 from .dossier import Dossier, Excerpt, picture_name
 
 _COVERED = (
-    "Other plates that the software found have been blurred, in the videos and the stills. It can miss one, and does "
-    "not cover faces. The untouched excerpts are left out, so every video here has been encoded anew."
+    "Faces and other plates that the software found have been blurred, in the videos and the stills. It can miss one. "
+    "The untouched excerpts are left out, so every video here has been encoded anew."
 )
 _UNTOUCHED = (
     "Each untouched excerpt holds the camera's own picture and sound data, copied and not encoded anew. "

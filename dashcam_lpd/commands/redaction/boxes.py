@@ -36,15 +36,18 @@ def fingerprint(path: Path) -> str:
     return f"v{digest.hexdigest()[:12]}"
 
 
-def box_rows(path: Path, stream: int, covered: Sequence[Covered], span: Span = WHOLE) -> list[BoxRow]:
-    row = partial(BoxRow, str(path), fingerprint(path), stream, span=span)
+def box_rows(
+    path: Path, stream: int, covered: Sequence[Covered], span: Span = WHOLE, *, has_faces: bool
+) -> list[BoxRow]:
+    row = partial(BoxRow, str(path), fingerprint(path), stream, span=span, has_faces=has_faces)
     return [row(one) for one in covered] or [row(None)]
 
 
 def plan_rows(path: Path, stream: int, plan: Plan) -> list[BoxRow]:
     """Of a plan that has the times of its frames."""
     places = sorted((index, track_id) for track_id, track in plan.tracks.items() for index in track)
-    return box_rows(path, stream, [Covered(i, plan.times[i], key, plan.tracks[key][i]) for i, key in places], plan.span)
+    covered = [Covered(index, plan.times[index], key, plan.tracks[key][index]) for index, key in places]
+    return box_rows(path, stream, covered, plan.span, has_faces=plan.has_faces)
 
 
 class _BoxTable:
@@ -139,6 +142,7 @@ def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips
     if sum(max(track) - min(track) for track in plan.tracks.values()) > MAX_BOXES:
         raise UserError(f"{row.path}: its tracks span more than the limit of {MAX_BOXES:,} boxes")
     plan.is_vouched, plan.knows_stream = "fingerprint" in filled, "stream" in filled
+    plan.has_faces = "has_faces" in filled
     states = {mark.state for track in plan.tracks.values() for mark in track.values()}
     is_tracks = not plan.is_vouched and not states.isdisjoint(("detected", "tracked"))
     # The rows of a run's other clips may have been filtered out, but only a clip with a time is ever joined.

@@ -21,3 +21,4 @@ class RedactionChoices:
     """Where nothing but a mask is painted."""
     quality: str = "normal"
     mute: bool = False
+    faces: bool = True

@@ -16,9 +16,9 @@ from ...batch.workers import report_progress
 from ...card.spots import SpotCheck
 from ...core import Frame
 from ...core.spans import WHOLE, Span
+from ...detection.faces import face_target
 from ...files.paths import is_there, stamp
 from ...loop.drawn import FramesFrom
-from ...loop.stills import find_plates
 from ...photos.images import IMAGE_SUFFIXES
 from ...photos.pages import Pages, read_pages, write_pages
 from ...video.audio import carried_streams
@@ -29,12 +29,12 @@ from ...video.shuttle import Shuttle
 from ...video.writer import write_copy
 from .choices import RedactionChoices
 from .following import follow_added
-from .plan import Plan, mark_of
+from .photos import search_photo
+from .plan import Plan
 from .rendering import Redacted, Rendering, check_length, without_kept
 from .search import SearchJob, open_clip
 from .survey import CrowdedError, survey
 
-_STILL_CONFIDENCE = 0.07
 _SHORTEST_FRAME_MS = 10
 _ROUNDING_S = 1e-4  # of a time in a table
 
@@ -65,6 +65,8 @@ class RedactionJob:
         plan = given or self._search(pages)
         if given and pages.durations_ms:
             self._follow(plan, partial(_frames, pages))
+        if self.choices.faces and not plan.has_faces:
+            plan.add_faces(self._search(pages))
         plan.fill_gaps()
         rendering = Rendering(
             self.path, without_kept(plan, self.choices.keep, self.path), self.choices, self._spots(plan)
@@ -78,17 +80,19 @@ class RedactionJob:
 
     def _search(self, pages: Pages) -> Plan:
         """An animation is tracked, with a scan of every frame. Other pages have nothing to do with one another."""
-        count, recipe = len(pages.pictures), self.choices.recipe
+        count, recipe, faces = len(pages.pictures), self.choices.recipe, self.choices.faces
         if pages.durations_ms:
             fps = 1000 / max(sum(pages.durations_ms) / count, _SHORTEST_FRAME_MS)
             thorough = replace(recipe, settings=replace(recipe.settings, every=1))
-            return survey(_frames(pages), fps, count, thorough, self.choices.numbering)
-        found = (
-            {index: mark_of(hit, "detected", "plate", picture.shape[1::-1])}
-            for index, picture in enumerate(pages.pictures)
-            for hit in find_plates(picture, recipe.target().detector, _STILL_CONFIDENCE)
-        )
-        return Plan(dict(enumerate(found, 1)), dict.fromkeys(range(count), 0.0), count)
+            return survey(_frames(pages), fps, count, thorough, self.choices.numbering, faces=faces)
+        plan = Plan(times=dict.fromkeys(range(count), 0.0), frames=count, has_faces=faces)
+        for index, picture in enumerate(pages.pictures):
+            for mark, is_likely in search_photo(picture, recipe.target(), faces=faces):
+                if is_likely:
+                    plan.tracks[len(plan.tracks) + 1] = {index: mark}
+                else:
+                    plan.doubts.append({index: mark})
+        return plan
 
     def _clip(self, plan: Plan | None) -> Redacted:
         with open_clip(self.path, self.choices) as video:
@@ -125,6 +129,8 @@ class RedactionJob:
             if span.start_s < end_s:
                 plan.add_start(SearchJob(self.path, self.choices, Span(span.start_s, end_s))())
         self._follow(plan, lambda index, step: shuttle().frames_from(index, step))
+        if self.choices.faces and not plan.has_faces:
+            plan.add_faces(SearchJob(self.path, self.choices, span)())
         plan = without_kept(plan, self.choices.keep, self.path)
         if span == WHOLE:
             return plan
@@ -133,7 +139,7 @@ class RedactionJob:
         return replace(plan.renumbered({index: index for index in times}), frames=None)
 
     def _follow(self, plan: Plan, frames_from: FramesFrom) -> None:
-        follow_added(plan, frames_from, [self.choices.recipe.target()], self.choices.keep)
+        follow_added(plan, frames_from, [self.choices.recipe.target(), face_target()], self.choices.keep)
 
     def _spots(self, plan: Plan, may_be_other_stream: bool = False) -> SpotCheck:
         """A plan that is known to be this video's needs no check."""

@@ -1,4 +1,4 @@
-"""Covering every plate in a clip but one vehicle's."""
+"""Covering every face in a clip, and every plate but one vehicle's."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ class OtherPlates:
         try:
             with VideoFile(path) as video:
                 frames = video.frames()
-                self._plan = survey(frames, video.fps, None, recipe, recipe, is_time_lapse=is_time_lapse)
+                self._plan = survey(frames, video.fps, None, recipe, recipe, faces=True, is_time_lapse=is_time_lapse)
         except CrowdedError as error:
             raise UserError(f"{path.name}: {error}, so not all could be covered") from None
         self._covers = self._plan.covers()

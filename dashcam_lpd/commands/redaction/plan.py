@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from ...core import Detection, Mark
+from ...core import Box, Detection, Mark
 from ...core.geometry import LEVEL
 from ...core.spans import WHOLE, Span
 from ...core.tracks import Kind
@@ -15,11 +15,20 @@ Track = dict[int, Mark]
 """By frame."""
 
 
+def is_face(track: Track) -> bool:
+    return next(iter(track.values())).kind == "face"
+
+
+def is_cut(box: Box, size: Sequence[int]) -> bool:
+    """By the edge of a picture of this size."""
+    left, top, right, bottom = box.edges
+    return min(left, top, size[0] - right, size[1] - bottom) < 1
+
+
 def mark_of(hit: Detection, state: str, kind: Kind, size: Sequence[int]) -> Mark:
-    """A box that the picture's edge has cut does not bound its outline, so all of it counts."""
-    left, top, right, bottom = hit.box.edges
-    is_cut = min(left, top, size[0] - right, size[1] - bottom) < 1
-    return Mark(hit.box, hit.confidence, state, LEVEL if is_cut else hit.box.outline_of(hit.corners), kind)
+    """A box that is cut does not bound its outline, so all of it counts."""
+    outline = LEVEL if is_cut(hit.box, size) else hit.box.outline_of(hit.corners)
+    return Mark(hit.box, hit.confidence, state, outline, kind)
 
 
 @dataclass
@@ -40,6 +49,8 @@ class Plan:
     """What was followed, judged to be neither a plate nor a face, and left clear."""
     span: Span = WHOLE
     """The part of the clip that was searched."""
+    has_faces: bool = False
+    """Whether faces were searched for too."""
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Plan":
         """Only these frames, by their new numbers."""
@@ -62,6 +73,12 @@ class Plan:
                 joined |= earlier
             elif earlier:
                 self.tracks[max(self.tracks) + 1] = earlier
+
+    def add_faces(self, searched: "Plan") -> None:
+        for track in searched.tracks.values():
+            if is_face(track):
+                self.tracks[max(self.tracks, default=0) + 1] = track
+        self.has_faces = True
 
     def fill_gaps(self) -> None:
         for track in self.tracks.values():

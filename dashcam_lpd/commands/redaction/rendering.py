@@ -11,7 +11,7 @@ from ...results.schema import Covered
 from ...video.canvas import Canvas
 from .choices import RedactionChoices
 from .cover import cover, mask
-from .plan import Plan, Track
+from .plan import Plan, Track, is_face
 from .review import Tile, TileCutter
 
 _WITHIN = 0.7  # of a box's area: the detector's is often larger than the thing
@@ -21,6 +21,7 @@ _WITHIN = 0.7  # of a box's area: the detector's is often larger than the thing
 class Redacted:
     frames: int
     plates: int
+    faces: int
     covered: list[Covered]
     tiles: list[Tile]
     dropped: list[str] = field(default_factory=list)
@@ -55,6 +56,8 @@ class Rendering:
         self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(tracks)
 
     def _is_ignored(self, track: Track, frame: Frame) -> bool:
+        if is_face(track) and not self._choices.faces:
+            return True
         regions = [region.box(*frame.size) for region in self._choices.ignore]
         seen = [mark.box.clipped(*frame.size) for mark in track.values() if regions and mark.state != "extended"]
         return bool(seen) and all(sum(map(box.overlap, regions)) >= _WITHIN * box.area for box in seen)
@@ -85,7 +88,8 @@ class Rendering:
         if self._unseen:
             raise UserError(f"{path}: track {min(self._unseen)} lies outside the picture, so it is another video's")
         self._spots.finish()
-        return Redacted(frames, len(self._plan.tracks), self._covered, self._cutter.tiles)
+        faces = sum(map(is_face, self._plan.tracks.values()))
+        return Redacted(frames, len(self._plan.tracks) - faces, faces, self._covered, self._cutter.tiles)
 
     def _witness(self, frame: Frame, track_ids: list[int]) -> None:
         if self._plan.frames is not None and self._plan.times.get(frame.index) != frame.time_s:

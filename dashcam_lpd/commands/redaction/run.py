@@ -79,6 +79,7 @@ class RedactionRun:
         self._table: Export[BoxRow] = NoExport()
         self._sheet = ReviewSheet()
         self._plates = 0
+        self.faces = 0
         self.dropped: set[str] = set()
         """The kinds of data that were left out of the copies."""
         self.has_sound = False
@@ -114,10 +115,8 @@ class RedactionRun:
             if files.sheet:
                 self._sheet.write(files.sheet)
         outcome.plates, outcome.notes = self._plates, notes + outcome.notes
-        if files.sheet and self._plates > MAX_TILES:
-            outcome.notes.append(
-                f"{files.sheet} shows the first {MAX_TILES:,} of {self._plates:,} plates; --csv lists all"
-            )
+        if files.sheet and (covers := self._plates + self.faces) > MAX_TILES:
+            outcome.notes.append(f"{files.sheet} shows the first {MAX_TILES:,} of {covers:,} covers; --csv lists all")
         return outcome
 
     def _notes(self) -> list[str]:
@@ -134,10 +133,13 @@ class RedactionRun:
     def _take(self, path: Path, span: Span, result: Redacted) -> None:
         self.has_sound |= result.has_sound
         self._plates += result.plates
+        self.faces += result.faces
         self.dropped.update(result.dropped)
         self._sheet.add(result.tiles, path.name)
         if self._files.csv:
-            self._table.write(box_rows(path, self._choices.recipe.stream, result.covered, span))
+            self._table.write(
+                box_rows(path, self._choices.recipe.stream, result.covered, span, has_faces=self._choices.faces)
+            )
 
 
 def _claim_copies(guard: Guard, output: Path, sources: Sequence[Source]) -> list[Path]:

@@ -45,7 +45,14 @@ class SearchJob:
         with open_clip(self.path, self.choices, wider) as video:
             frames, recipes = from_zero(video.frames()), (self.choices.recipe, self.choices.numbering)
             try:
-                plan = survey(frames, video.fps, video.expected_frames, *recipes, is_time_lapse=is_time_lapse(video))
+                plan = survey(
+                    frames,
+                    video.fps,
+                    video.expected_frames,
+                    *recipes,
+                    faces=self.choices.faces,
+                    is_time_lapse=is_time_lapse(video),
+                )
             except CrowdedError as error:
                 raise UserError(f"{self.path}: {error}, so not all could be covered") from None
         if span == WHOLE:

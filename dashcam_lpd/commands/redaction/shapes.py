@@ -12,7 +12,8 @@ from ...core import Box, Corners, Mark
 from ...core.geometry import aspect_of, tilt_degrees, tilted_rectangle
 
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
-_FADE = 0.3  # of the shorter side
+_SMEAR = 0.4  # of the way to its places in the neighbouring frames
+_FADE = 0.24  # of the shorter side
 
 
 class Shape(NamedTuple):
@@ -46,9 +47,10 @@ def shapes_of(track: Mapping[int, Mark]) -> dict[int, Shape]:
     centres = _smoothed(corners.mean(1))
     # A rectangle is the same after a quarter turn.
     angles = np.unwrap(np.angle(_smoothed(_smoothed(np.exp(4j * np.array(tilts)[:, 0]))))) / 4
-    # It reaches to its places in the neighbouring frames, for smear and lag.
     near = np.pad(corners, ((1, 1), (0, 0)), "edge")
-    reach = _reach(np.hstack([near[:-2], corners, near[2:]]), centres, angles)
+    reach = _reach(
+        np.hstack([corners + _SMEAR * (other - corners) for other in (near[:-2], corners, near[2:])]), centres, angles
+    )
     is_oval = marks[0].kind == "face"
     needed = reach + (_face_margins if is_oval else _plate_margins)(_reach(corners, corners.mean(1), angles))
     widest = np.pad(cv2.dilate(needed, np.ones((len(_SMOOTHING), 1), np.uint8)), ((2, 2), (0, 0)), "edge")

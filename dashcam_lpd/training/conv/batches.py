@@ -20,7 +20,7 @@ from ..fitting import best_device
 from .codec import through_h264
 from .mining import Mistake
 from .outlines import bounds, tilt_of
-from .scenes import TILE, Picture, Subject, TileShot, background_shot, mistake_shot
+from .scenes import TILE, Picture, Quarry, TileShot, background_shot, mistake_shot
 
 _PLATE_SHARE, _MISTAKE_SHARE = 0.5, 0.38  # of the tiles
 _LEAST_ERROR = 0.015
@@ -49,19 +49,19 @@ class Batch(NamedTuple):
 
 
 class _Tiles(Dataset[Batch]):
-    def __init__(self, subject: Subject, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int) -> None:
-        self._subject, self._pictures, self._mistakes, self._size = subject, pictures, mistakes, size
+    def __init__(self, quarry: Quarry, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int) -> None:
+        self._subject, self._pictures, self._mistakes, self._size = quarry, pictures, mistakes, size
         self._plates = [(picture, number) for picture in pictures for number in range(len(picture.plates))]
-        self._weights = list(accumulate(subject.weight(*plate) for plate in self._plates))
+        self._weights = list(accumulate(quarry.weight(*plate) for plate in self._plates))
 
     def __getitem__(self, order: tuple[str, list[int]]) -> Batch:
         seed, numbers = order
-        rng, subject = Random(seed), self._subject
-        shots = [mistake_shot(subject, self._mistakes[n].picture, self._mistakes[n].box, rng) for n in numbers]
+        rng, quarry = Random(seed), self._subject
+        shots = [mistake_shot(quarry, self._mistakes[n].picture, self._mistakes[n].box, rng) for n in numbers]
         plates = rng.choices(self._plates, cum_weights=self._weights, k=round(self._size * _PLATE_SHARE))
-        shots += [subject.shot(picture, number, rng) for picture, number in plates]
+        shots += [quarry.shot(picture, number, rng) for picture, number in plates]
         backgrounds = rng.choices(self._pictures, k=self._size - len(shots))
-        shots += [background_shot(subject, picture, rng) for picture in backgrounds]
+        shots += [background_shot(quarry, picture, rng) for picture in backgrounds]
         coded = [shot for shot in shots if rng.random() < _H264_SHARE / (1 + shot.is_small)]
         rng.shuffle(coded)
         for first in range(0, len(coded), _H264_STRIP):
@@ -70,7 +70,7 @@ class _Tiles(Dataset[Batch]):
                 shot.luma = luma
         lumas = [_framed(shot) for shot in shots]
         equalised = [_equalised(luma, shot, rng) for luma, shot in zip(lumas, shots, strict=True)]
-        labels = torch.from_numpy(np.stack([_labels(shot, subject.max_labels) for shot in shots]))
+        labels = torch.from_numpy(np.stack([_labels(shot, quarry.max_labels) for shot in shots]))
         pixels = (torch.from_numpy(np.stack(tiles)[:, None]) for tiles in (lumas, equalised))
         focus = torch.tensor([_centred(shot.focus) for shot in shots], dtype=torch.float32)
         least = torch.tensor([shot.least for shot in shots], dtype=torch.float32)
@@ -112,9 +112,9 @@ class Batches:
     """A batch depends on the seed and on earlier steps alone, however many processes make it."""
 
     def __init__(
-        self, subject: Subject, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int, seed: str
+        self, quarry: Quarry, pictures: Sequence[Picture], mistakes: Sequence[Mistake], size: int, seed: str
     ) -> None:
-        self._tiles, self._seed = _Tiles(subject, pictures, mistakes, size), seed
+        self._tiles, self._seed = _Tiles(quarry, pictures, mistakes, size), seed
         self._count = round(size * _MISTAKE_SHARE) if mistakes else 0
         self._errors = 0.3 * torch.tensor([mistake.confidence for mistake in mistakes])
         self._drawn = torch.tensor([self._draw(Random(f"{seed}/draw/{step}")) for step in range(_LAG)]).long()

@@ -10,7 +10,7 @@ from ...core import Image
 from ...detection.faces import FaceDetector
 from ..augment import log_uniform, wobble
 from .outlines import bounds, box_corners
-from .scenes import TILE, Picture, Subject, TileShot, close_up, filmed, rolled, some_size
+from .scenes import TILE, Picture, Quarry, TileShot, close_up, filmed, rolled, some_size
 
 
 def _weight(picture: Picture, number: int) -> float:
@@ -46,4 +46,4 @@ def _behind_glass(luma: Image, surroundings: Image, rng: Random) -> Image:
     return cv2.addWeighted(luma, rng.uniform(0.35, 0.7), reflection, rng.uniform(0.1, 0.4), 0)
 
 
-FACES = Subject(FaceDetector, 18_000, 40, lambda luma, box: box_corners(box), _weight, _viewpoint, _shot)
+FACES = Quarry(FaceDetector, 18_000, 40, lambda luma, box: box_corners(box), _weight, _viewpoint, _shot)

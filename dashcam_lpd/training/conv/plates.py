@@ -12,7 +12,7 @@ from ...detection.conv import ConvDetector
 from ..augment import log_uniform, wobble
 from ..lettering import add_badge, invent_plate
 from .outlines import bounds, plate_corners
-from .scenes import Picture, Subject, TileShot, close_up, filmed, paste, rolled, some_size
+from .scenes import Picture, Quarry, TileShot, close_up, filmed, paste, rolled, some_size
 
 _INVENTED = 250  # plates of each shape
 
@@ -65,4 +65,4 @@ def _invented(shape: int, seed: int) -> Image:
     return invent_plate(math.exp(min(max(shape, 0), 5) / 3), Random(f"{shape}/{seed}"))
 
 
-PLATES = Subject(ConvDetector, 21_000, 12, plate_corners, _weight, _viewpoint, _shot)
+PLATES = Quarry(ConvDetector, 21_000, 12, plate_corners, _weight, _viewpoint, _shot)

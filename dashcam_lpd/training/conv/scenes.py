@@ -35,8 +35,8 @@ class Picture:
     thumbnail: Image
 
     @classmethod
-    def of(cls, subject: "Subject", image: LabelledImage) -> "Picture":
-        plates = [subject.corners(image.luma, box) for box in image.plates]
+    def of(cls, quarry: "Quarry", image: LabelledImage) -> "Picture":
+        plates = [quarry.corners(image.luma, box) for box in image.plates]
         step = max(1, min(image.luma.shape) // 48)
         return cls(image.luma, plates, image.doubtful, image.luma[::step, ::step].copy())
 
@@ -59,7 +59,7 @@ class TileShot:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Quarry:
     """What a cascade learns to find, and how it is to be shown."""
 
     detector: type[ConvDetector]
@@ -79,9 +79,9 @@ def rolled(shape: NDArray[np.float64], degrees: float) -> NDArray[np.float64]:
     return np.asarray(np.array([[cos, -sin], [sin, cos]]) @ shape)
 
 
-def close_up(subject: Subject, picture: Picture, corners: Quad, size: float, rng: Random) -> TileShot:
+def close_up(quarry: Quarry, picture: Picture, corners: Quad, size: float, rng: Random) -> TileShot:
     """A view in which the thing at these corners has this size."""
-    shape = subject.viewpoint(rng, size < 24)
+    shape = quarry.viewpoint(rng, size < 24)
     scale = size / bounds(corners @ shape.T).size
     offset = np.linalg.solve(shape, [rng.uniform(-0.2, 0.2) * side / scale for side in TILE])
     x, y = (corners.mean(0) + offset).tolist()
@@ -96,15 +96,15 @@ def some_size(own: float, rng: Random) -> float:
     return log_uniform(rng, SIZES[0], min(SIZES[1], max(own * 1.7, SIZES[0])))
 
 
-def mistake_shot(subject: Subject, picture: Picture, box: Box, rng: Random) -> TileShot:
-    return filmed(close_up(subject, picture, box_corners(box), some_size(box.size, rng), rng), rng)
+def mistake_shot(quarry: Quarry, picture: Picture, box: Box, rng: Random) -> TileShot:
+    return filmed(close_up(quarry, picture, box_corners(box), some_size(box.size, rng), rng), rng)
 
 
-def background_shot(subject: Subject, picture: Picture, rng: Random) -> TileShot:
+def background_shot(quarry: Quarry, picture: Picture, rng: Random) -> TileShot:
     """Anywhere, at times from high up the pyramid, and often with a sign or a camera's lettering drawn in."""
     height, width = picture.luma.shape
     scale = log_uniform(rng, 26, 150) / max(height, width) if rng.random() < 0.12 else log_uniform(rng, 0.3, 1.4)
-    view = View((rng.uniform(0, width), rng.uniform(0, height)), scale, TILE, subject.viewpoint(rng, True))
+    view = View((rng.uniform(0, width), rng.uniform(0, height)), scale, TILE, quarry.viewpoint(rng, True))
     shot = _shot(picture, view, rng)
     whole = bounds(view.place_points(box_corners(Box(0, 0, width, height))))
     if whole.size < SIZES[1] and whole.clipped(*TILE).area > 0.99 * whole.area:

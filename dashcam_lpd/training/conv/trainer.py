@@ -23,7 +23,7 @@ from .mining import Mistake, mine_mistakes
 from .plates import PLATES
 from .scenes import Picture
 
-_SUBJECTS = {"conv": PLATES, "faces": FACES}
+_QUARRIES = {"conv": PLATES, "faces": FACES}
 _BATCH = 48
 _FIRST_ROUND = 0.18  # of the steps
 _MINING_SCALE = 0.9
@@ -32,21 +32,21 @@ _MINING_SCALE = 0.9
 def train_conv(
     kind: str, images: Sequence[LabelledImage], output: Path, steps: int | None, batch: int | None, seed: int
 ) -> None:
-    subject = _SUBJECTS[kind]
-    steps, batch = steps or subject.steps, batch or _BATCH
+    quarry = _QUARRIES[kind]
+    steps, batch = steps or quarry.steps, batch or _BATCH
     torch.manual_seed(seed)
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
-    cascade, pictures = ConvCascade(subject.detector.lens), list(map_on_threads(partial(Picture.of, subject), images))
+    cascade, pictures = ConvCascade(quarry.detector.lens), list(map_on_threads(partial(Picture.of, quarry), images))
     data = f"{digest(images)}/{batch}"
     with checkpoint_folder(output) as folder:
 
         def train(name: str, share: float, mistakes: Sequence[Mistake]) -> dict[str, NDArray[np.uint8]]:
             schedule = Schedule(name, max(1, round(steps * share)), seed, folder / name, data, 4e-3, muon=True)
-            _fit(cascade, Batches(subject, pictures, mistakes, batch, f"{seed}/{name}"), schedule)
+            _fit(cascade, Batches(quarry, pictures, mistakes, batch, f"{seed}/{name}"), schedule)
             return _graphs(cascade)
 
         first = train("cascade1", _FIRST_ROUND, [])
-        detector = subject.detector(Network(first["coarse"].tobytes()), Network(first["fine"].tobytes()))
+        detector = quarry.detector(Network(first["coarse"].tobytes()), Network(first["fine"].tobytes()))
         mistakes = mine_mistakes(pictures, detector, _MINING_SCALE)
         save_model(output, kind, train("cascade2", 1 - _FIRST_ROUND, mistakes))
 
