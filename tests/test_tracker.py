@@ -251,3 +251,38 @@ def test_a_car_on_a_corner_of_a_plate_does_not_hide_it_from_an_eager_tracker():
     script = Script(lambda i: {"a": plate(100)})
     results = script.play(range(6), ghosts=lambda i: [Detection(whole, 0.95)] * (i == 5), keep_unconfirmed=True)
     assert [hit.box for hit in results[5].candidates] == [whole]
+
+
+class Counted(Script):
+    """Its glances lead to a lamp, which is never confirmed."""
+
+    confirmed = looks = 0
+
+    def glance(self, luma, shrink, min_confidence):
+        return []
+
+    def confirm(self, luma, leads, min_confidence):
+        self.confirmed += len(leads)
+        return []
+
+    def inspect(self, luma, boxes):
+        self.looks += len(boxes)
+        return super().inspect(luma, boxes) if boxes else []
+
+
+def test_hindsight_saves_looks_at_a_plate_that_keeps_to_its_course():
+    held, prompt = (Counted(lambda i: {"a": plate(100 + 2 * i)}) for _ in range(2))
+    results = held.play(range(90))
+    prompt.play(range(90), hold_back_s=0)
+    assert held.looks < 0.7 * prompt.looks
+    assert min(result.plates[0].box.iou(plate(100 + 2 * index)) for index, result in results.items()) > 0.85
+
+
+@pytest.mark.parametrize(("gain", "checks"), [(0, 2), (0.2, 3)])
+def test_a_lead_that_failed_is_checked_again_only_later_or_once_it_is_better(gain, checks):
+    script = Counted(lambda i: {})
+    tracker = CarTracker(plate_target(script), Policy.for_recordings(Settings()))
+    for index in range(14):
+        lead = Detection(plate(100 + index % 2), 0.5 + gain * (index >= 2))
+        tracker.update(Frame(index, index / 29, paint({}), None), leads=[lead])
+    assert script.confirmed == checks

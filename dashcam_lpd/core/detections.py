@@ -40,6 +40,8 @@ class Scene:
     """Colour costs a conversion, so it is made only on request. None for a grey picture."""
     min_confidence: float = 0.0
     """The caller has no use for hits below this, which a detector may use to save work."""
+    rows: range | None = None
+    """The caller expects no small plates outside these, which a detector may also use to save work."""
 
 
 class Detector(Protocol):

@@ -36,6 +36,11 @@ class Frame:
     def size(self) -> tuple[int, int]:
         return self.luma.shape[1], self.luma.shape[0]
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it may show a plate that no other frame would lead to."""
+        return self.index == 0 or self.after_cut or self.after_jump or self.is_last
+
     @cached_property
     def square_luma(self) -> Image:
         """The luma at display shape, which is what detectors and trackers see."""

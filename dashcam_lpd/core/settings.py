@@ -35,7 +35,7 @@ def _check_count(name: str, value: object) -> int:
 @dataclass(frozen=True)
 class Settings:
     every: int | None = None
-    """Frames from one full scan to the next. None follows the frame rate, at `scans_per_s`."""
+    """Frames from one scan of the whole frame to the next. None follows the frame rate, at `scans_per_s`."""
     scans_per_s: float | None = None
     """None is 3, or 10 for live frames."""
     min_confidence: float = 0.9

@@ -103,7 +103,8 @@ class LevelConvDetector:
         return cls(coarse, Network.stored(model, "fine", (1, 1, *cls.lens.window[::-1]), (1, cls._fine_outputs)))
 
     def detect(self, scene: Scene) -> list[Detection]:
-        return self.confirm(scene.luma, self._propose(scene.equalised, scene.min_confidence), scene.min_confidence)
+        leads = self._propose(scene.equalised, scene.min_confidence, scene.rows)
+        return self.confirm(scene.luma, leads, scene.min_confidence)
 
     def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
         first = self.inspect(luma, [lead.box for lead in leads])
@@ -136,16 +137,19 @@ class LevelConvDetector:
         detail = math.sqrt(min(self._size(look.box) / _FULL_DETAIL_SIZE, 1))
         return Detection(look.box, _probability(evidence * detail if evidence > 0 else evidence), look.corners)
 
-    def _propose(self, equalised: Image, min_confidence: float) -> list[Detection]:
+    def _propose(self, equalised: Image, min_confidence: float, band: range | None = None) -> list[Detection]:
         """The coarse level's peaks, over a pyramid that reaches plates as large as the picture."""
         # Weak proposals are most of the fine level's work, and seldom turn into confident hits.
         min_score = _MIN_PROPOSAL + 0.45 * min(min_confidence, 0.5)
-        level, scale, proposals = equalised, 1, self._peaks(equalised, min_score)
+        level, scale, proposals = equalised, 1, self._finest_peaks(equalised, min_score, band)
         while self._is_scanned(rows := len(level) // PYRAMID_STEP, columns := level.shape[1] // PYRAMID_STEP):
             whole = level[: rows * PYRAMID_STEP, : columns * PYRAMID_STEP]
             level, scale = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), scale * PYRAMID_STEP
             proposals += _scaled(self._peaks(level, min_score), scale)
         return sorted(proposals, key=lambda proposal: -proposal.confidence)
+
+    def _finest_peaks(self, equalised: Image, min_score: float, band: range | None) -> list[Detection]:
+        return self._peaks(equalised, min_score)
 
     def _peaks(self, level: Image, min_score: float) -> list[Detection]:
         (height, width), margin = level.shape, self._margin(level)
@@ -184,6 +188,12 @@ class ConvDetector(LevelConvDetector):
     def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
         small = shrunk(luma, shrink)  # which blurs it enough
         return _scaled(self._propose(cv2.LUT(small, equalisation_table(small)), min_confidence), shrink)
+
+    def _finest_peaks(self, equalised: Image, min_score: float, band: range | None) -> list[Detection]:
+        """A band is widened to the network's own grid, so that it gives what the whole picture would."""
+        band = band if band and band.start < len(equalised) else range(len(equalised))
+        top, bottom = band.start - band.start % ALIGNMENT, band.stop + -band.stop % ALIGNMENT
+        return [Detection(box.moved(0, top), score) for box, score in self._peaks(equalised[top:bottom], min_score)]
 
     def _judge(self, window: Image, size: float) -> list[float]:
         logit, *shape = super()._judge(window, size)

@@ -25,9 +25,9 @@ class Target:
     vouches: Callable[[Image, Detection], bool] = lambda luma, hit: False
     """A second opinion on a hit of `clear_size` or more that the detector doubts."""
 
-    def scan(self, frame: Frame, min_confidence: float = 0.0) -> list[Detection]:
-        """Preprocess the whole frame, and search it."""
-        return self.detector.detect(preprocess(frame.square_luma, frame.bgr, min_confidence))
+    def scan(self, frame: Frame, min_confidence: float = 0.0, rows: range | None = None) -> list[Detection]:
+        """Preprocess the whole frame, and search it. Small things need be found only in `rows`."""
+        return self.detector.detect(preprocess(frame.square_luma, frame.bgr, min_confidence, rows))
 
     def study(self, frame: Frame) -> list[Detection]:
         """A scan of a picture that gets no second chance, with a glance to see things at the sizes between its own."""

@@ -9,6 +9,7 @@ from ..core import Detection, Frame
 from ..detection.merging import keep_best
 from ..detection.targets import Target
 from ..tracking.policy import Policy
+from .band import Band
 from .schedule import ScanSchedule
 
 
@@ -29,11 +30,13 @@ class InStepScanner:
 
     def __init__(self, target: Target, policy: Policy, schedule: ScanSchedule) -> None:
         self._target, self._least, self._schedule = target, policy.settings.least_new, schedule
+        self._band = Band(policy)
         self.last = Finds()
 
     def search(self, frame: Frame) -> Finds:
         if self._schedule.wants(frame):
-            self.last = Finds(hits=self._target.scan(frame, self._least))
+            self.last = Finds(hits=self._target.scan(frame, self._least, self._band.rows(frame)))
+            self._band.learn(frame, (hit.box for hit in self.last.hits if hit.confidence >= self._least))
         else:
             self.last = Finds(leads=self._target.glance(frame, self._schedule.shrink(frame), self._least))
         return self.last

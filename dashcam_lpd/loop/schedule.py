@@ -6,7 +6,7 @@ from typing import Protocol
 from ..core import Frame
 from ..tracking.policy import Policy
 
-_HALVED_UP_TO = 1280 * 720  # pixels; a glance at half of that costs what one at a third of 1080p does
+_HALVED_UP_TO = 1280 * 720  # pixels; in a larger frame, a plate that passes quickly is near, and so large
 _GLANCES_PER_S = 15  # at the least; a real plate is in view for longer than the time between two
 
 
@@ -22,11 +22,6 @@ def _interval(policy: Policy, fps: float) -> int:
     return policy.settings.every or max(1, round(fps / policy.scans_per_s))
 
 
-def _stands_alone(frame: Frame) -> bool:
-    """Whether it may show a plate that no frame that is due would lead to."""
-    return frame.index == 0 or frame.after_cut or frame.after_jump or frame.is_last
-
-
 class RegularScans:
     """Every N frames, counted from the last scan, as a live source may drop the one that was due."""
 
@@ -39,12 +34,12 @@ class RegularScans:
         is_due = frame.index - self._last >= self._interval
         if is_due:
             self._last = frame.index
-        return is_due or _stands_alone(frame)
+        return is_due or frame.stands_alone
 
     def shrink(self, frame: Frame) -> int | None:
         if frame.index % self._glance_interval:
             return None
-        return 2 if frame.square_luma.size <= _HALVED_UP_TO else 3
+        return 2 if frame.square_luma.size <= _HALVED_UP_TO else 4
 
 
 class OffbeatScans:
@@ -54,7 +49,7 @@ class OffbeatScans:
         self._interval = _interval(policy, fps)
 
     def wants(self, frame: Frame) -> bool:
-        return frame.index % self._interval == self._interval // 2 or _stands_alone(frame)
+        return frame.index % self._interval == self._interval // 2 or frame.stands_alone
 
     def shrink(self, frame: Frame) -> int:
         return 2

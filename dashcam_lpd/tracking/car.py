@@ -17,6 +17,8 @@ _STEADY_CONFIDENCE = 0.9
 _HOPEFUL_CONFIDENCE = 0.8
 _STEADY_CHECK_S = 0.09
 _STEADY_SURPRISE = 0.15  # plate sizes
+_CALM_IOU = 0.65  # of where it is with where it was expected
+_SETTLING_S = 0.25
 _GLIMPSE_CAUTION = 10
 _LONGEST_RUN = 4  # times the hits that are usually needed
 
@@ -44,6 +46,7 @@ class Car:
         self._time_s = self._hit_s = frame.time_s
         self._hit_luma = frame.square_luma
         self._surprise = 1.0
+        self._calm_s = 0.0
         self._patience = 1
         self.is_coasting = False
         self._kcf: Kcf | None = None
@@ -103,6 +106,12 @@ class Car:
         )
 
     @property
+    def is_settled(self) -> bool:
+        """Known, sure at its last look, and for a while now just where it was expected."""
+        is_sure = self.track_id is not None and not self.misses and self.confidence >= _STEADY_CONFIDENCE
+        return is_sure and self._calm_s >= _SETTLING_S
+
+    @property
     def needs_look(self) -> bool:
         """A sure plate that moves as expected is left to KCF for a few frames, and so is a lasting doubtful one."""
         sure = self.track_id is not None and self.confidence >= _STEADY_CONFIDENCE
@@ -125,6 +134,7 @@ class Car:
         if not (self._kcf_failed or self.is_lost):
             found = expected if self.is_coasting else self._follow(frame.square_luma, expected)
         self._kcf_failed = found is None
+        self._calm_s = self._calm_s + step_s if found and found.iou(expected) > _CALM_IOU else 0.0
         self.box = found or expected
         self._surprise = math.dist(found[:2], expected[:2]) / expected.size if found else 1.0
         if found and self.misses and step_s:  # with no hits to learn from, KCF's word on the motion is all there is

@@ -16,6 +16,8 @@ class Careful:
     """A plate has left when no more than this share of it is in the picture."""
     edge_caution = 5
     """How much surer a candidate must be at the edge, which hides what it is fixed to: a sign's post, or a car."""
+    scans_bands = True
+    """Whether most scans may look for small plates only in the rows where plates have been."""
 
     def ends_tracks(self, frame: Frame) -> bool:
         return frame.after_cut
@@ -45,6 +47,7 @@ class Eager(Careful):
 
     least_in_view = 0.0
     edge_caution = 1
+    scans_bands = False
 
     def lets_cling(self, *, is_known: bool, is_recent: bool, is_cut_by_edge: bool) -> bool:
         return is_recent or is_cut_by_edge

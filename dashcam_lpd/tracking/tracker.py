@@ -10,11 +10,13 @@ from ..core.tracks import PlateState
 from ..detection.merging import keep_best
 from ..detection.targets import Target
 from .car import Car
+from .dismissals import Dismissals
 from .eagerness import UNCONFIRMED
 from .matching import match, similarity
 from .policy import Policy
 
 _CROWD = 20  # with each further this many cars, the steady ones get less attention, to stay in real time
+_STEP_S, _MAX_STEP = 0.07, 4  # 15 steps a second, at 30 or 60 fps
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
 _MIN_LIKENESS, _MIN_JUMP_LIKENESS = 0.6, 0.5
 _SPARSE_S = 0.5  # between frames; a plate may then show in only one, and cannot be followed to the next
@@ -36,6 +38,7 @@ class CarTracker:
         self.known: list[Car] = []
         self.candidates: list[Car] = []
         self._ended: list[Car] = []
+        self._dismissals = Dismissals()
         self.overflowed_at: int | None = None
         """A frame in which a hit was passed over, as no more cars could be followed."""
 
@@ -56,7 +59,7 @@ class CarTracker:
                 car.lose()
         patience = self._eagerness.patience + len(self.known) // _CROWD
         for car in self.known + self.candidates:
-            car.advance(frame, patience)
+            car.advance(frame, max(patience, self._frames_a_step) if car.is_settled else patience)
         self._promote_glimpsed(frame, [car for car in self.candidates if self._has_left(car.box)])
         self._end([car for car in self.known + self.candidates if self._has_left(car.box)])
 
@@ -95,6 +98,12 @@ class CarTracker:
     @property
     def _is_sparse(self) -> bool:
         return self._period_s > _SPARSE_S
+
+    @property
+    def _frames_a_step(self) -> int:
+        """How often a settled car must be followed, where hindsight corrects the frames between."""
+        is_corrected = self._policy.hindsight.hold_s and self._period_s
+        return min(max(1, int(_STEP_S / self._period_s)), _MAX_STEP) if is_corrected else 1
 
     @property
     def _looks(self) -> int:
@@ -150,9 +159,11 @@ class CarTracker:
 
     def _follow_up(self, frame: Frame, leads: Sequence[Detection]) -> list[Detection]:
         """Confirm the leads that no car explains. Cars that were just missed get them first; returns the rest."""
-        hits = self._target.confirm(frame, self._unclaimed(list(leads)), self._settings.least_new)
-        hits = self._unclaimed([hit for hit in hits if self._counts(frame, hit)])
+        leads = self._dismissals.fresh(frame.time_s, self._unclaimed(list(leads)))
+        hits = self._target.confirm(frame, leads, self._settings.least_new)
         missed = [car for car in self.known + self.candidates if car.misses and not car.is_lost]
+        self._dismissals.add(frame.time_s, leads, [hit.box for hit in hits] + [car.box for car in missed])
+        hits = self._unclaimed([hit for hit in hits if self._counts(frame, hit)])
         return self._match(frame, missed, hits)[1]
 
     def _unclaimed(self, hits: list[Detection], but: Sequence[Car] = ()) -> list[Detection]:

@@ -30,9 +30,11 @@ def equalisation_table(luma: Image) -> Image:
     return np.rint(127.5 * (stretch + (counts.cumsum() - counts / 2) / counts.sum())).astype(np.uint8)
 
 
-def preprocess(luma: Image, bgr: Callable[[], Image] | None = None, min_confidence: float = 0.0) -> Scene:
+def preprocess(
+    luma: Image, bgr: Callable[[], Image] | None = None, min_confidence: float = 0.0, rows: range | None = None
+) -> Scene:
     blurred = blur(luma)
-    return Scene(luma, cv2.LUT(blurred, equalisation_table(luma), dst=blurred), bgr, min_confidence)
+    return Scene(luma, cv2.LUT(blurred, equalisation_table(luma), dst=blurred), bgr, min_confidence, rows)
 
 
 def halved(picture: Image) -> Image:
