@@ -6,9 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from helpers import rows_of
+from helpers import box_of, rows_of
 
 from dashcam_lpd import Box, PlateReader, UserError, detect_plates, load_detector
+from dashcam_lpd.detection import model_path
 from dashcam_lpd.reading.straighten import CROP
 from dashcam_lpd.training.dataset import load_dataset
 from dashcam_lpd.vision.modelfile import load_model
@@ -67,6 +68,18 @@ def test_conv_learns_a_toy_plate(lpd, toy):
     lpd("train", "conv", toy, "--steps", "130")
     assert share_found("conv.npz") >= 0.8
     assert not Path("conv.npz.checkpoint").exists()
+
+
+@needs_torch
+def test_a_face_model_learns_a_toy_and_serves_only_to_cover(lpd, refused, toy):
+    assert "30 faces" in lpd("train", "faces", toy, "--steps", "130", "--batch", "24").err
+    picture, box = toy_picture(100)
+    cv2.imwrite("toy.png", picture)
+    lpd("redact", "toy.png", "--output", "safe.png", "--face-model", "faces.npz", "--csv", "boxes.csv")
+    assert any(row["kind"] == "face" and box_of(row).iou(box) > 0.4 for row in rows_of("boxes.csv"))
+    refused("a faces model, not a detector", "detect", "toy.png", "--detector", "faces.npz")
+    refused("not one made by `train faces`", "redact", "toy.png", "-o", "b.png", "--face-model", model_path("conv"))
+    refused("input", "redact", "toy.png", "-o", "c.png", "--face-model", "faces.npz", "--csv", "faces.npz")
 
 
 @needs_torch

@@ -50,6 +50,7 @@ def redact(
         list[str] | None, typer.Option(help="A region to leave as it is, such as a logo's; written like --mask.")
     ] = None,
     faces: Annotated[bool, typer.Option(help="Cover faces too.")] = True,
+    face_model: Annotated[Path | None, typer.Option(help="A face detector that you trained.", exists=True)] = None,
     mute: Annotated[bool, typer.Option("--mute", help="Drop the sound.")] = False,
     quality: Annotated[
         Literal["low", "normal", "high"], typer.Option(case_sensitive=False, help="Of a video: low is the smallest.")
@@ -91,6 +92,7 @@ def redact(
         quality=quality,
         mute=mute,
         faces=faces,
+        face_model=face_model.absolute() if face_model else RedactionChoices.face_model,
     )
     redaction = RedactionRun(inputs, RedactionFiles(output, csv, sheet, tracks), choices, guard, selection)
     outcome = redaction.run(executor)

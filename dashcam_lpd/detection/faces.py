@@ -1,12 +1,16 @@
 """Faces, which are found only to be covered: the convolutional cascade, with weights of its own."""
 
 import math
-from functools import cache
+from functools import lru_cache
+from pathlib import Path
 
 from ..base.assets import MODELS
+from ..base.errors import UserError
 from ..vision.modelfile import load_model
 from .conv import ConvDetector, Lens
 from .targets import Target
+
+FACE_MODEL = MODELS / "faces.npz"
 
 
 class FaceDetector(ConvDetector):
@@ -17,7 +21,8 @@ class FaceDetector(ConvDetector):
         return 0.0
 
 
-@cache
-def face_target() -> Target:
-    detector = FaceDetector.stored(load_model(MODELS / "faces.npz"))
-    return Target(detector, min_size=12, min_new_size=12, clear_size=math.inf)
+@lru_cache(maxsize=2)
+def face_target(path: Path = FACE_MODEL) -> Target:
+    if (model := load_model(path)).kind != "faces":
+        raise UserError(f"{path}: a {model.kind} model, not one made by `train faces`")
+    return Target(FaceDetector.stored(model), min_size=12, min_new_size=12, clear_size=math.inf)

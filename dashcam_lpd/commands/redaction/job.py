@@ -80,14 +80,14 @@ class RedactionJob:
 
     def _search(self, pages: Pages) -> Plan:
         """An animation is tracked, with a scan of every frame. Other pages have nothing to do with one another."""
-        count, recipe, faces = len(pages.pictures), self.choices.recipe, self.choices.faces
+        count, recipe, faces = len(pages.pictures), self.choices.recipe, self.choices.face_target()
         if pages.durations_ms:
             fps = 1000 / max(sum(pages.durations_ms) / count, _SHORTEST_FRAME_MS)
             thorough = replace(recipe, settings=replace(recipe.settings, every=1))
             return survey(_frames(pages), fps, count, thorough, self.choices.numbering, faces=faces)
-        plan = Plan(times=dict.fromkeys(range(count), 0.0), frames=count, has_faces=faces)
+        plan = Plan(times=dict.fromkeys(range(count), 0.0), frames=count, has_faces=bool(faces))
         for index, picture in enumerate(pages.pictures):
-            for mark, is_likely in search_photo(picture, recipe.target(), faces=faces):
+            for mark, is_likely in search_photo(picture, recipe.target(), faces):
                 if is_likely:
                     plan.tracks[len(plan.tracks) + 1] = {index: mark}
                 else:
@@ -139,7 +139,9 @@ class RedactionJob:
         return replace(plan.renumbered({index: index for index in times}), frames=None)
 
     def _follow(self, plan: Plan, frames_from: FramesFrom) -> None:
-        follow_added(plan, frames_from, [self.choices.recipe.target(), face_target()], self.choices.keep)
+        follow_added(
+            plan, frames_from, [self.choices.recipe.target(), face_target(self.choices.face_model)], self.choices.keep
+        )
 
     def _spots(self, plan: Plan, may_be_other_stream: bool = False) -> SpotCheck:
         """A plan that is known to be this video's needs no check."""

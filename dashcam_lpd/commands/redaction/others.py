@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...base.errors import UserError
 from ...core import Box, Frame
+from ...detection.faces import face_target
 from ...loop.recipe import Recipe
 from ...video.canvas import Canvas
 from ...video.reader import VideoFile
@@ -18,7 +19,9 @@ class OtherPlates:
         try:
             with VideoFile(path) as video:
                 frames = video.frames()
-                self._plan = survey(frames, video.fps, None, recipe, recipe, faces=True, is_time_lapse=is_time_lapse)
+                self._plan = survey(
+                    frames, video.fps, None, recipe, recipe, faces=face_target(), is_time_lapse=is_time_lapse
+                )
         except CrowdedError as error:
             raise UserError(f"{path.name}: {error}, so not all could be covered") from None
         self._covers = self._plan.covers()

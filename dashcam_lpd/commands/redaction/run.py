@@ -73,7 +73,8 @@ class RedactionRun:
         if choices.keep and len(sources) > 1:
             raise UserError("--keep takes the ids of one clip, so name only that clip")
         self._plans = read_plans(files.tracks, sources, choices.recipe.stream) if files.tracks else {}
-        guard.protect(source.path for source in self._found)
+        choices.face_target()  # a bad model is the whole run's problem
+        guard.protect([choices.face_model, *(source.path for source in self._found)])
         self._copies = _claim_copies(guard, files.output, sources)
         guard.claim_files(files.csv, files.sheet)
         self._table: Export[BoxRow] = NoExport()
@@ -106,7 +107,7 @@ class RedactionRun:
         tasks = [self._task(source, copy) for source, copy in zip(self._sources, self._copies, strict=True)]
         # Beside the folder, not in it: what is kept shows the plates, and the folder is made to be shared.
         folder = resume_folder_beside(files.output) if len(tasks) > 1 else None
-        store = ResumeStore(folder, Redacted, choices.recipe.fingerprint + choices.numbering.fingerprint)
+        store = ResumeStore(folder, Redacted, choices.fingerprint)
         with store.until_done():
             with ExitStack() as stack:
                 if files.csv:

@@ -50,7 +50,7 @@ class SearchJob:
                     video.fps,
                     video.expected_frames,
                     *recipes,
-                    faces=self.choices.faces,
+                    faces=self.choices.face_target(),
                     is_time_lapse=is_time_lapse(video),
                 )
             except CrowdedError as error:

@@ -15,7 +15,6 @@ from ...batch.workers import report_progress
 from ...core import Detection, Frame, FrameResult
 from ...core.settings import Settings
 from ...core.tracks import Kind
-from ...detection.faces import face_target
 from ...detection.targets import Target
 from ...loop.chronicle import Chronicle
 from ...loop.follower import Follower
@@ -109,7 +108,7 @@ def _eager(scanner: FindSource, target: Target, settings: Settings, fps: float) 
 
 
 def _followers(
-    usual: Recipe, numbering: Recipe, faces: bool, fps: float
+    usual: Recipe, numbering: Recipe, faces: Target | None, fps: float
 ) -> tuple[list[Follower], dict[Kind, Follower]]:
     """The careful ones, of which the first gives the ids, and the eager ones."""
     target, policy = usual.target(), Policy.for_recordings(usual.settings)
@@ -120,7 +119,7 @@ def _followers(
     if faces:
         settings = replace(_FOR_FACES, every=usual.settings.every)
         schedule = RegularScans(Policy.for_recordings(settings), fps)
-        eager["face"] = _eager(_FaceScanner(face_target(), schedule), face_target(), settings, fps)
+        eager["face"] = _eager(_FaceScanner(faces, schedule), faces, settings, fps)
     return careful if numbering == usual else [numbering.follower(fps), *careful], eager
 
 
@@ -131,13 +130,13 @@ def survey(
     usual: Recipe,
     numbering: Recipe,
     *,
-    faces: bool,
+    faces: Target | None,
     is_time_lapse: bool = False,
 ) -> Plan:
     """`numbering` gives the ids. It may ignore plates, so where it is not `usual`, what that finds is covered too."""
     careful, eager = _followers(usual, numbering, faces, fps)
     sure = [_SureTracks() for _ in careful]
-    trails = {kind: Trails(face_target() if kind == "face" else usual.target(), kind) for kind in eager}
+    trails = {kind: Trails(faces if faces and kind == "face" else usual.target(), kind) for kind in eager}
     findings: list[_SureTracks | Trails] = [*sure, *trails.values()]
     with closing(FrameLoop(*careful, *eager.values()).run(frames, is_time_lapse=is_time_lapse)) as steps:
         for updates in steps:
