@@ -17,6 +17,7 @@ _LEGIBLE, _COMPLETE = 0.3, 0.95
 _SQUARISH = 1.3
 _REACH = 0.26  # beyond an end of the outline, as a share of its length: about two characters
 _BEYOND = 0.27  # where in the longer crop the first one ends
+_CRAMPED = 0.4  # a character this far from the crop's middle is in the margin, so the outline is too short
 _LEAST_SPAN, _LOOSE_SPAN, _USUAL_SPAN = 0.35, 0.55, 0.66  # from the first character to the last, in the crop
 _MAY_BE_A_PART, _SEEMS_A_PART = 0.02, 0.1
 
@@ -94,9 +95,11 @@ class Orienter:
         goes_on = is_beyond and len(text) > len(own) and own[1:-1] in text and longer.best.probability > _CLEAR
         if goes_on and look.confidence > _COMPLETE and self.formats.lists(own) and not self.formats.lists(text):
             return look  # lettering beside a plate
-        if goes_on or (text != own and _LEGIBLE * longer.confidence > look.confidence):
-            return self._lengthened(longer, side) if goes_on else longer
-        return look
+        if goes_on:
+            return self._lengthened(longer, side)
+        if side * look.span[side > 0] > _CRAMPED and len(text) >= len(own):
+            return longer if longer.confidence > _LEGIBLE * look.confidence else look
+        return longer if text != own and _LEGIBLE * longer.confidence > look.confidence else look
 
 
 def _framings(outline: Outline) -> list[Outline]:
