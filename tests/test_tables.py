@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import Box, Region, UserError
-from dashcam_lpd.files.tables import TableRow, as_cell, read_table
+from dashcam_lpd.files import tables
+from dashcam_lpd.files.tables import TableRow, as_cell, distinct_rows, read_table
 
 
 def read(text, encoding="utf-8"):
@@ -77,3 +78,33 @@ def test_regions(text, box):
 def test_a_region_that_is_not_one_is_refused(text):
     with pytest.raises(UserError, match="region"):
         Region.parse(text)
+
+
+CELLS = st.sampled_from(["1", "2", "", "é", "a longer cell, " * 2, "a longer cell " * 2, '"x,\n\ny"', "9" * 600])
+
+
+@given(
+    st.lists(st.lists(CELLS, max_size=3) | st.lists(st.sampled_from(["1", "2", "éé" * 9]), min_size=3, max_size=3)),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([9, 60, 9999]),
+    st.sampled_from(["utf-8", "utf-8-sig"]),
+)
+def test_distinct_rows_lead_back_to_every_row_and_only_to_those_that_are_alike(rows, end, block, encoding):
+    path, lines = Path("table.csv"), ["A title", "a;b;c", *(";".join(row) for row in rows)]
+    path.write_text(end.join(lines), encoding, newline="")
+    found = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tables, "_BLOCK", block)
+        for first, alike in distinct_rows(path, "abc", "ac"):
+            found += (own := list(read_table(path, "abc", [alike])))
+            assert own[0] == first or not (first.text("a") or first.text("c"))
+            assert {(row.text("a"), row.text("c")) for row in own} == {(first.text("a"), first.text("c"))}
+    wanted = [row for row in read_table(path, "abc") if row.text("a") or row.text("c")]
+    assert sorted((row for row in found if row.text("a") or row.text("c")), key=lambda row: row.line) == wanted
+
+
+@pytest.mark.parametrize("name", ["a.mp4", '"a,b.mp4"'])
+def test_rows_that_take_turns_are_given_once_each(name):
+    Path("table.csv").write_text("source,frame,id\n" + "".join(f"{name},{n // 3},{n % 3}\n" for n in range(90)))
+    found = distinct_rows(Path("table.csv"), ["id"], ["source", "id"])
+    assert [(row.text("id"), len(alike.places)) for row, alike in found] == [("0", 30), ("1", 30), ("2", 30)]

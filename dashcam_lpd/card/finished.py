@@ -1,7 +1,7 @@
 """Reading back the tracks CSV of a finished run, a row at a time."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..base.errors import UserError
 from ..base.packing import PackedGroups, PackedList
 from ..core import Plate
-from ..files.tables import TableRow, read_table
+from ..files.tables import Lines, TableRow, read_table
 from ..footage.clips import Clip, as_clips
 from ..footage.selection import Selection
 from ..footage.sources import Source
@@ -40,7 +40,7 @@ def named_table(inputs: Sequence[Path], selection: Selection) -> Path | None:
 
 
 class FinishedRun:
-    def __init__(self, path: Path, lines: Collection[int] | None = None) -> None:
+    def __init__(self, path: Path, lines: Iterable[Lines] | None = None) -> None:
         """`lines` is as for `read_table`."""
         self.has_text = self.is_skim = False
         self.notes: list[str] = []

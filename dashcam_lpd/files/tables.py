@@ -3,23 +3,26 @@
 import csv
 import math
 import re
-from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice
+from io import StringIO
+from itertools import chain, count, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from ..base.errors import UserError
 from ..core import Box
+from .repeats import alike_lines
 
 Cells = list[str]
 
 MAX_BYTES = 2 << 30
 _MAX_LINE = 1 << 20
+_BLOCK = 1 << 18  # characters; what is worked out from them fits in the processor's cache
 _TITLE_LINES = 50
 _NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$|\d{1,4}:[\d.]+$)")  # a formula, or such as 0123, 12E34 or 12:0.9
 _PLAIN_NUMBER = re.compile(r"\d{1,11}(\.\d*)?").fullmatch
@@ -101,27 +104,63 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
+class Lines(NamedTuple):
+    """Some lines of one block of a table, and the way back to them."""
+
+    offset: int
+    first: int
+    """The number of the line at `offset`."""
+    places: list[int]
+    """Counted from that line."""
+
+
 class _Table:
     """The rows under the first line that names all of `columns`, in any order, case and separator."""
 
     def __init__(self, path: Path, file: TextIO, columns: Sequence[str]) -> None:
-        self._path, self._file, lines = path, file, _lines(path, file)
-        self._header_line, self._delimiter, self.names = find_header(path, lines, columns)
-        self._lines = enumerate(lines, self._header_line + 1)
+        self._path, self._file = path, file
+        self._header_line, self._delimiter, self.names = find_header(path, _lines(path, file), columns)
 
     def records(self) -> Iterator[tuple[int, Cells]]:
         """Each one's first line, and its cells with any space round them."""
-        delimiter = self._delimiter
-        for number, line in self._lines:  # a split takes half the time, and only quotes need more
-            yield number, self._unquoted(line) if '"' in line else line.split(delimiter)
+        lines = enumerate(_lines(self._path, self._file), self._header_line + 1)
+        return ((number, self._cells(line, lines)) for number, line in lines)
 
-    def records_at(self, numbers: Collection[int]) -> Iterator[tuple[int, Cells]]:
-        """Those that start on these lines, which `records` has given before."""
-        self._lines, last = enumerate(self._file, self._header_line + 1), max(numbers, default=0)
-        return ((number, self._unquoted(line)) for number, line in islice(self._lines, last) if number in numbers)
+    def records_at(self, wanted: Iterable[Lines]) -> Iterator[tuple[int, Cells]]:
+        blocks = defaultdict[tuple[int, int], set[int]](set)
+        for offset, first, places in wanted:
+            blocks[first, offset].update(first + place for place in places)
+        for (first, offset), numbers in sorted(blocks.items()):
+            self._file.seek(offset)
+            lines = enumerate(_lines(self._path, self._file), first)
+            within = islice(lines, max(numbers) - first + 1)
+            yield from ((number, self._cells(line, lines)) for number, line in within if number in numbers)
 
-    def _unquoted(self, line: str) -> Cells:
-        lines = chain([line], map(itemgetter(1), self._lines))  # a quoted cell may run on
+    def alike_records(self, columns: Sequence[int]) -> Iterator[tuple[Cells, Lines]]:
+        """Of the records of each block that are equal in these columns, the first, with the lines of all."""
+        first, offset = self._header_line + 1, self._file.tell()
+        while block := self._file.read(_BLOCK) + next(_lines(self._path, self._file), ""):
+            plain = alike_lines(block, self._delimiter, len(self.names), columns)
+            groups = [(line.split(self._delimiter), places) for line, places in plain]
+            groups, length = (groups, sum(len(own) for _, own in plain)) if plain else self._parsed(block, columns)
+            yield from ((cells, Lines(offset, first, places)) for cells, places in groups)
+            first, offset = first + length, self._file.tell()
+
+    def _parsed(self, block: str, columns: Sequence[int]) -> tuple[list[tuple[Cells, list[int]]], int]:
+        """The groups of a block with quotes or ragged rows, and its lines. Its last record may run on."""
+        text, places, key_of = StringIO(block), count(), itemgetter(*columns)
+        lines = zip(places, chain(_lines(self._path, text), _lines(self._path, self._file)), strict=False)
+        groups: dict[object, tuple[Cells, list[int]]] = {}
+        while text.tell() < len(block):
+            place, line = next(lines)
+            cells = self._cells(line, lines)
+            groups.setdefault(key_of(cells) if len(cells) == len(self.names) else place, (cells, []))[1].append(place)
+        return list(groups.values()), next(places)
+
+    def _cells(self, line: str, later: Iterator[tuple[int, str]]) -> Cells:
+        if '"' not in line:
+            return line.split(self._delimiter)  # in half the time
+        lines = chain([line], map(itemgetter(1), later))  # a quoted cell may run on
         return next(csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True))
 
     def row(self, number: int, cells: Cells) -> TableRow | None:
@@ -133,7 +172,7 @@ class _Table:
         return row if any(cells) and not _is_header(cells, names) else None
 
 
-def read_table(path: Path, columns: Sequence[str], lines: Collection[int] | None = None) -> Iterator[TableRow]:
+def read_table(path: Path, columns: Sequence[str], lines: Iterable[Lines] | None = None) -> Iterator[TableRow]:
     """A table's rows, one at a time: all of them, or those on some of the lines that `distinct_rows` gave."""
     with _opened(path) as file:
         table = _Table(path, file, columns)
@@ -142,19 +181,13 @@ def read_table(path: Path, columns: Sequence[str], lines: Collection[int] | None
                 yield row
 
 
-def distinct_rows(path: Path, columns: Sequence[str], by: Sequence[str]) -> Iterator[tuple[TableRow, Sequence[int]]]:
-    """The first of the rows that are alike in the columns `by`, with a list that grows to hold all their lines."""
+def distinct_rows(path: Path, columns: Sequence[str], by: Sequence[str]) -> Iterator[tuple[TableRow, Lines]]:
+    """One row for each group of nearby lines that are alike in the columns `by`. If those are blank, maybe none."""
     with _opened(path) as file:
         table = _Table(path, file, columns)
-        key_of, width = itemgetter(*(table.names.index(name) for name in by if name in table.names)), len(table.names)
-        alike: dict[object, array[int]] = {}
-        for number, cells in table.records():
-            key = key_of(cells) if len(cells) == width else number
-            if lines := alike.get(key):
-                lines.append(number)
-            elif row := table.row(number, cells):
-                alike[key] = array("I", [number])
-                yield row, alike[key]
+        for cells, lines in table.alike_records([table.names.index(name) for name in by if name in table.names]):
+            if row := table.row(lines.first + lines.places[0], cells):
+                yield row, lines
 
 
 def _lines(path: Path, file: TextIO) -> Iterator[str]:

@@ -39,7 +39,7 @@ def sieved(path: Path, query: str) -> tuple[FinishedRun, LeftOut]:
         texts += guesses
         owners += [track_id] * len(guesses)
     wanted = {owners[place] for place in may_fit(query, texts)}.union(sorted(lines)[:_LOWEST])
-    run = FinishedRun(path, {line for track_id in wanted for alike in lines[track_id] for line in alike})
+    run = FinishedRun(path, [alike for track_id in wanted for alike in lines[track_id]])
     if run.notes:  # ids are shared, and the new ones depend on every row
         return FinishedRun(path), LeftOut()
     others = lines.keys() - wanted
