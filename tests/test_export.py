@@ -164,3 +164,35 @@ def test_footage_is_joined_over_seams_and_overlaps_but_not_over_gaps():
         [("12_NF", 0, 1.5)],
         [("05_NR", 0, 8.5)],
     ]
+
+
+def footage_of(own, *others):
+    """The clips of each excerpt of a sighting in `own`, and the notes."""
+    clip = ffmpeg(*PATTERN, "four_seconds.mp4")
+    Path("card").mkdir(exist_ok=True)
+    for name in (own, *others):
+        shutil.copy(clip, Path("card", name))
+    [found] = find_clips([Path("card", own)])
+    seen = Sighting(1, Reading(), found.place(0, 0.5), found.place(0, 1.5), 1)
+    reels = list(find_reels([(seen, [found])], 4, 0, notes := []))
+    return [[cut.path.name for cut in reel.cuts] for reel in reels], notes
+
+
+def test_cameras_that_only_a_number_tells_apart_each_get_an_excerpt():
+    names = [[f"20240501_12000{second}_{camera}.mp4" for second in (0, 4)] for camera in (2, 1)]
+    assert footage_of(*names[0], *names[1]) == (names, [])
+
+
+@pytest.mark.parametrize("added", ["-blurred", " - Copy", ".annotated"])
+def test_an_edited_copy_is_not_handed_over_as_the_camera_s_own(added):
+    front, later, rear = (f"20240501_12000{name}" for name in ("0_NF", "4_NF", "0_NR"))
+    names = (f"{stem}.mp4" for stem in (front, rear, rear + added, later + added))
+    assert footage_of(*names) == ([[f"{front}.mp4"], [f"{rear}.mp4"]], [])
+
+
+def test_another_camera_s_clip_with_a_sound_index_and_no_pictures_is_left_out():
+    whole = ffmpeg(*PATTERN, "-movflags", "faststart", "whole.mp4").read_bytes()
+    Path("card").mkdir()
+    Path("card/20240501_120000_NR.mp4").write_bytes(whole[: whole.index(b"mdat") + 4].ljust(len(whole), b"\0"))
+    reels, [note] = footage_of("20240501_120000_NF.mp4")
+    assert (reels, "NR.mp4: it is from that time but cannot be read" in note) == ([["20240501_120000_NF.mp4"]], True)

@@ -43,6 +43,11 @@ class Clip:
     def path(self) -> Path:
         return self.source.path
 
+    @property
+    def series(self) -> str:
+        """Equal for a card's clips that are named alike, even if they begin together and so are two cameras'."""
+        return self.recorder.rpartition("|")[0]
+
     def skimmed(self) -> "Clip":
         return replace(self, span=replace(self.span, is_skim=True))
 

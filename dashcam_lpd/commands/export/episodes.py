@@ -2,20 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
+from ...base.errors import UserError
 from ...footage.clips import Clip, card_of, find_clips
+from ...footage.names import parse_name
 from ...footage.sources import VIDEO_SUFFIXES
 from ...results.sightings import Sighting
 from ...video.containers import read_length_s
 from ...video.excerpts import Cut, encoding
+from ...video.reader import VideoFile
 
 _CLOCK_SLACK_S = 1.25
 _LONGEST_LOOP_S = 1800
+_LONGEST_MARK = 3  # letters of a camera's own, such as a mode that is not known
 
 
 @dataclass(frozen=True)
@@ -59,10 +63,17 @@ def find_reels(
     card = cache(_card)
     for episode in (episode for episodes in timelines.values() for episode in episodes):
         own = next(iter(episode.own.values()))
-        clips = [*episode.own.values(), *(_neighbours(episode, card(_root(own.path))) if _is_on_clock(own) else ())]
-        clips.sort(key=lambda clip: (clip.camera != own.camera, clip.camera, _start_s(clip)))
-        for _, of_one_camera in groupby(clips, lambda clip: clip.camera):
-            yield from _reels(episode, _readable(episode, list(of_one_camera), notes), stream)
+        for clips in _by_camera(episode, card(_root(own.path)) if _is_on_clock(own) else {}):
+            yield from _reels(episode, _readable(episode, clips, stream, notes), stream)
+
+
+def _by_camera(episode: _Episode, card: dict[Path, Clip]) -> Iterator[list[Clip]]:
+    """The one that saw the plate comes first. Cameras with no name are told apart as the whole card shows them."""
+    cameras = defaultdict(list)
+    for clip in (*episode.own.values(), *_neighbours(episode, card)):
+        cameras[clip.camera, "" if clip.camera else card.get(clip.path.absolute(), clip).recorder].append(clip)
+    first, *others = cameras
+    return (sorted(cameras[camera], key=_start_s) for camera in (first, *sorted(others)))
 
 
 def _root(clip: Path) -> Path:
@@ -83,30 +94,45 @@ def _card(root: Path) -> dict[Path, Clip]:
 
 
 def _neighbours(episode: _Episode, card: dict[Path, Clip]) -> Iterator[Clip]:
-    """A video that merely lies beside them, with only a header's time, is not the card's."""
     own = {path.absolute(): clip for path, clip in episode.own.items()}
     path, recorded = next(iter(own.items()))
     if not (found := card.get(path)) or not _is_on_clock(found):
         return
     correction = timedelta(seconds=_start_s(recorded) - _start_s(found))
     for clip in card.values():
-        is_cards = clip.recorder == found.recorder or (clip.started_at_from == "name" and clip.camera)
-        if clip.started_at and _is_on_clock(clip) and is_cards and clip.path not in own:
+        if clip.started_at and _is_on_clock(clip) and _is_recorded_with(clip, found) and clip.path not in own:
             if recorded.started_at_from == "corrected":
                 clip = replace(clip, started_at=clip.started_at + correction, started_at_from="corrected")
             if episode.start_s - _LONGEST_LOOP_S < _start_s(clip) < episode.end_s:
                 yield clip
 
 
-def _readable(episode: _Episode, clips: Sequence[Clip], notes: list[str]) -> Iterator[tuple[Clip, float]]:
-    """Those that reach into the episode, with their lengths."""
+def _is_recorded_with(clip: Clip, own: Clip) -> bool:
+    """Not a video that merely lies beside it, with only a header's time; nor a copy, with a word added to its name."""
+    if clip.started_at_from != "name":
+        return clip.recorder == own.recorder
+    if not clip.camera:
+        return clip.series == own.series
+    added = set(parse_name(clip.path.stem).style).difference(parse_name(own.path.stem).style)
+    return all(len(word) <= _LONGEST_MARK for word in added)
+
+
+def _readable(episode: _Episode, clips: Sequence[Clip], stream: int, notes: list[str]) -> Iterator[tuple[Clip, float]]:
+    """Those that reach into the episode, with their lengths. A crash often spoils the last clip of another camera."""
     begun_s = max((_start_s(clip) for clip in clips if _start_s(clip) <= episode.start_s), default=episode.start_s)
     for clip in clips:
         start_s, length_s = _start_s(clip), read_length_s(clip.path)
-        if clip.path in episode.own or (length_s and start_s + length_s > episode.start_s):
+        reaches = start_s + length_s > episode.start_s if length_s else start_s >= begun_s
+        if clip.path in episode.own or (reaches and length_s and _shows_a_frame(clip.path, stream)):
             yield clip, length_s or episode.end_s - start_s
-        elif not length_s and start_s >= begun_s:
+        elif reaches:
             notes.append(f"{clip.path}: it is from that time but cannot be read, so it is left out")
+
+
+def _shows_a_frame(path: Path, stream: int) -> bool:
+    with suppress(UserError), VideoFile(path, stream) as video:
+        return any(True for _ in video.frames())
+    return False
 
 
 def _reels(episode: _Episode, clips: Iterable[tuple[Clip, float]], stream: int) -> list[Reel]:

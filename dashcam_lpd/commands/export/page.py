@@ -41,7 +41,7 @@ def _reading(seen: Sighting) -> Iterator[tuple[str, str]]:
         )
     elif seen.reading.text:
         yield "Plate", guesses[0]
-        yield "Alternatives", ", ".join(guesses[1:]) or "None of 0.1% or more"
+        yield "Alternatives", ", ".join(guesses[1:]) or "None was recorded"
     else:
         yield "Plate", f"Not sure. It may be {', '.join(guesses)}" if guesses else "It could not be read"
 
