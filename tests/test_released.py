@@ -6,7 +6,12 @@ Each folder of `released` is that release's own work, and is never rewritten. Fo
     dashcam-lpd redact CLIP --config settings.toml --output safe.mp4 --csv boxes.csv
     dashcam-lpd detect still.png --detector conv.npz --min-confidence 0.05 --csv found.csv
 
-Its `conv.npz` is the detector that it shipped, which is of the kind that its `train conv` made.
+Its `conv.npz` is the detector that it shipped, which is of the kind that its `train conv` made. So are 0.3.0's and its
+`reader.npz`, with which `found.csv` was read too. That release had a GPS sidecar beside the clip, and also ran:
+
+    dashcam-lpd track CLIP --config settings.toml --skim --csv skim.csv
+    dashcam-lpd train haar TEN_FRAMES_OF_THE_SAMPLE --stages 3 --output haar.npz
+    dashcam-lpd detect still.png --detector haar.npz --csv haar.csv
 """
 
 import shutil
@@ -22,9 +27,13 @@ from dashcam_lpd.results.schema import read_reading
 CLIP = "2024_0501_123000_F.MP4"
 
 
-@pytest.fixture(autouse=True, params=sorted((ROOT / "tests/released").iterdir()), ids=lambda folder: folder.name)
+@pytest.fixture(autouse=True, params=sorted(folder.name for folder in (ROOT / "tests/released").iterdir()))
 def _stored(request, _own_folder):
-    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/released" / request.param, ".", dirs_exist_ok=True)
+
+
+def of(release):
+    return pytest.mark.parametrize("_stored", [release], indirect=True)
 
 
 def test_tracks_are_searched_and_reported(lpd):
@@ -66,6 +75,7 @@ def test_a_summary_is_read_whole_and_today_s_begins_with_its_columns(lpd):
         assert [new[name] for name in ends] == [old.cells[name] for name in ends]
 
 
+@of("0.2.0")
 def test_a_trained_detector_finds_the_same_plates(lpd):
     lpd("detect", "still.png", "--detector", "conv.npz", "--min-confidence", "0.05", "--csv", "again.csv")
     for old, new in zip(rows_of("found.csv"), rows_of("again.csv"), strict=True):
@@ -73,6 +83,32 @@ def test_a_trained_detector_finds_the_same_plates(lpd):
         assert float(new["confidence"]) == pytest.approx(float(old["confidence"]), abs=1e-3)
     lpd("track", CLIP, "--detector", "conv.npz", "--csv", "new.csv")
     assert agreement(rows_of("new.csv"), rows_of("tracks.csv"), min_iou=0.85) == 1
+
+
+@of("0.3.0")
+def test_a_trained_detector_and_reader_give_the_same_plates_and_texts(lpd):
+    lpd("detect", "still.png", "--detector", "conv.npz", "--reader", "reader.npz", "--csv", "again.csv")
+    for old, new in zip(rows_of("found.csv")[:2], rows_of("again.csv"), strict=True):
+        assert box_of(new).iou(box_of(old)) > 0.8
+        assert new["candidates"].startswith(f"{old['text']}:0.9")
+
+
+@of("0.3.0")
+def test_a_trained_cascade_finds_the_same_plates(lpd):
+    lpd("detect", "still.png", "--detector", "haar.npz", "--csv", "again.csv")
+    for old, new in zip(rows_of("haar.csv"), rows_of("again.csv"), strict=True):
+        assert box_of(new) == pytest.approx(box_of(old), abs=1)
+
+
+@of("0.3.0")
+def test_candidates_places_and_the_mark_of_a_skim_are_read_back(lpd, refused):
+    Path(CLIP).with_suffix(".gps").unlink()
+    lpd("export", "tracks.csv", "--find", "TX649AH", "--output", "out", "--config", "settings.toml")
+    page = Path("out/index.html").read_text("utf-8")
+    assert all(words in page for words in ("TX649AH (96.6%)", "TX649AM (0.1%)", "-33.00000, -70.50000", "37 km/h"))
+    said = lpd("report", "skim.csv", "--find", "TK649AH")
+    assert (said.out.startswith("TK649AH       1%  #2"), "this was a skim" in said.err) == (True, True)
+    refused("is a skim", "export", "skim.csv", "--id", "2", "--output", "other")
 
 
 def test_settings_reach_every_command(lpd, still):

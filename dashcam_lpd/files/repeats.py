@@ -29,7 +29,9 @@ def alike_lines(block: str, delimiter: str, width: int, columns: Sequence[int]) 
     if any((end - start).max() >= _LONGEST_CELL for start, end in spans):
         return []
     keys = np.hstack([_words(data, start, end - start) for start, end in spans])
-    order = (keys @ np.arange(1, 2 * keys.shape[1], 2, np.uint64)).argsort(kind="stable")  # equal keys come together
+    order = (keys @ np.arange(1, 2 * keys.shape[1], 2, dtype=np.uint64)).argsort(
+        kind="stable"
+    )  # equal keys come together
     keys = keys.take(order, 0)
     cuts = [0, *((keys[1:] != keys[:-1]).any(1).nonzero()[0] + 1).tolist(), len(order)]
     places, starts = order.tolist(), line_starts.tolist()
