@@ -32,6 +32,13 @@ def _as_track_would(context: typer.Context) -> dict[str, Any]:
     return {name: (context if _is_typed(context, name) else track).params[name] for name in _DECIDE_IDS}
 
 
+def _of_overlays(count: int, files: int) -> str:
+    if not count:
+        return "no burnt-in text was found (--mask covers any that was missed)"
+    where = f" in {counted(count, 'file')}, and none was found in {files - count:,}" if count < files else ""
+    return f"the strip of burnt-in text is covered (--keep-overlay keeps it){where}"
+
+
 @option_group("guard", shared.make_guard)
 @option_group("executor", shared.make_executor)
 @option_group("selection", shared.make_selection)
@@ -51,6 +58,9 @@ def redact(
     ] = None,
     faces: Annotated[bool, typer.Option(help="Cover faces too.")] = True,
     face_model: Annotated[Path | None, typer.Option(help="A face detector that you trained.", exists=True)] = None,
+    keep_overlay: Annotated[
+        bool, typer.Option("--keep-overlay", help="Leave the burnt-in date, speed and position readable.")
+    ] = False,
     mute: Annotated[bool, typer.Option("--mute", help="Drop the sound.")] = False,
     quality: Annotated[
         Literal["low", "normal", "high"], typer.Option(case_sensitive=False, help="Of a video: low is the smallest.")
@@ -93,6 +103,7 @@ def redact(
         mute=mute,
         faces=faces,
         face_model=face_model.absolute() if face_model else RedactionChoices.face_model,
+        keep_overlay=keep_overlay,
     )
     redaction = RedactionRun(inputs, RedactionFiles(output, csv, sheet, tracks), choices, guard, selection)
     outcome = redaction.run(executor)
@@ -102,6 +113,7 @@ def redact(
         f"Covered {counted(outcome.plates, 'plate')}{with_faces} and look-alikes{kept} in "
         f"{counted(outcome.frames, 'frame')} of {counted(outcome.files, 'file')} at {outcome.fps:.0f} fps",
         not faces and "faces are not covered",
+        "any burnt-in text is kept" if keep_overlay else _of_overlays(redaction.overlays, outcome.files),
         choices.ignore and f"nothing is covered in {counted(len(choices.ignore), 'ignored region')}",
         redaction.has_sound and not mute and "the sound is kept, voices included (--mute drops it)",
         f"dropped {', '.join(['the sound'] * (mute and redaction.has_sound) + sorted(redaction.dropped))}",

@@ -13,7 +13,9 @@ class Span:
     start_s: float = 0.0
     end_s: float = math.inf
     is_skim: bool = False
-    """Whether only key frames are wanted, about one a second."""
+    """Whether only key frames are wanted."""
+    least_step_s: float = 0.7
+    """From one of those to the next. Of key frames every half second, every other one is taken."""
 
     def begins_after(self, time_s: float) -> bool:
         return time_s < self.start_s - _SLACK_S

@@ -12,7 +12,6 @@ from av.container import InputContainer
 from ..core.spans import Span
 from .decoding import Decoder
 
-_LEAST_SKIM_STEP_S = 0.7  # of key frames every half second, every other one is taken
 _MOST_HELD = 1000  # packets; a longer group of pictures is decoded, wanted or not
 _TIMED_FORMATS = {"mov", "matroska", "mpegts", "flv"}
 
@@ -47,7 +46,7 @@ class SpanDecoder(Decoder):
                 self.reached = None
                 return
             if self._is_due(time_s) and (picture.key_frame or not span.is_skim):
-                self._due_s = time_s + _LEAST_SKIM_STEP_S * span.is_skim
+                self._due_s = time_s + span.least_step_s * span.is_skim
                 yield passed if self._is_skipping else decoded, picture, time_s
         if self._is_skipping and self._last:
             self.reached = passed + len(self._stamps), self._time_of(self._last) + self._shown_s(self._last.duration)

@@ -25,6 +25,7 @@ class RedactionChoices:
     """Where nothing but a mask is painted."""
     quality: str = "normal"
     mute: bool = False
+    keep_overlay: bool = False
     faces: bool = True
     face_model: Path = FACE_MODEL
 

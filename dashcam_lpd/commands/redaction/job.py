@@ -29,6 +29,7 @@ from ...video.shuttle import Shuttle
 from ...video.writer import write_copy
 from .choices import RedactionChoices
 from .following import follow_added
+from .overlay import SAMPLES, Overlay, find_overlay
 from .photos import search_photo
 from .plan import Plan
 from .rendering import Redacted, Rendering, check_length, without_kept
@@ -62,7 +63,10 @@ class RedactionJob:
 
     def _still(self, given: Plan | None) -> Redacted:
         pages = read_pages(self.path)
-        plan = given or self._search(pages)
+        overlay = _overlay_of(pages)
+        plan = replace(given or self._search(pages), overlay=overlay)
+        if not given and (pages.durations_ms or len(pages.pictures) == 1):
+            plan = plan.with_overlay(overlay, pages.pictures[0].shape[1::-1])
         if given and pages.durations_ms:
             self._follow(plan, partial(_frames, pages))
         if self.choices.faces and not plan.has_faces:
@@ -130,8 +134,11 @@ class RedactionJob:
                 plan.add_start(SearchJob(self.path, self.choices, Span(span.start_s, end_s))())
         self._follow(plan, lambda index, step: shuttle().frames_from(index, step))
         if self.choices.faces and not plan.has_faces:
-            plan.add_faces(SearchJob(self.path, self.choices, span)())
+            plan.add_faces(found := SearchJob(self.path, self.choices, span)())
+            plan.overlay = found.overlay
         plan = without_kept(plan, self.choices.keep, self.path)
+        if not (plan.overlay or self.choices.keep_overlay):
+            plan.overlay = SearchJob(self.path, self.choices, span).overlay()
         if span == WHOLE:
             return plan
         check_length(plan, len(shuttle().times), self.path)
@@ -155,6 +162,12 @@ def _frames(pages: Pages, first: int = 0, step: int = 1) -> Generator[Frame]:
     times = list(accumulate(steps_s, initial=0.0))
     for index in range(len(pages.pictures))[first::step]:
         yield frame_from_array(pages.pictures[index], index, times[index])
+
+
+def _overlay_of(pages: Pages) -> Overlay:
+    if pages.durations_ms:
+        return find_overlay(pages.pictures[:: math.ceil(len(pages.pictures) / SAMPLES)])
+    return sum((find_overlay([picture]) for picture in pages.pictures), Overlay())
 
 
 def _dropped(video: VideoFile) -> list[str]:

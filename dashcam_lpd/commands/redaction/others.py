@@ -3,27 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...base.errors import UserError
 from ...core import Box, Frame
-from ...detection.faces import face_target
 from ...loop.recipe import Recipe
 from ...video.canvas import Canvas
-from ...video.reader import VideoFile
+from .choices import RedactionChoices
 from .cover import cover
-from .survey import CrowdedError, survey
+from .search import SearchJob
 
 
 class OtherPlates:
     def __init__(self, path: Path, detector: str, is_time_lapse: bool) -> None:
+        """Burnt-in text is left readable: evidence needs its date."""
         recipe = Recipe(detector=detector)  # with no region ignored, and no bar raised
-        try:
-            with VideoFile(path) as video:
-                frames = video.frames()
-                self._plan = survey(
-                    frames, video.fps, None, recipe, recipe, faces=face_target(), is_time_lapse=is_time_lapse
-                )
-        except CrowdedError as error:
-            raise UserError(f"{path.name}: {error}, so not all could be covered") from None
+        self._plan = SearchJob(path, RedactionChoices(recipe, recipe), is_time_lapse=is_time_lapse)()
         self._covers = self._plan.covers()
 
     def __call__(self, frame: Frame, canvas: Canvas, spared: Sequence[Box]) -> None:

@@ -9,10 +9,13 @@ from ...core import Box, Detection, Mark
 from ...core.geometry import LEVEL
 from ...core.spans import WHOLE, Span
 from ...core.tracks import Kind
+from .overlay import Overlay
 from .shapes import Shape, shapes_of
 
 Track = dict[int, Mark]
 """By frame."""
+
+_WITHIN = 0.7  # of a box's area: the detector's is often larger than the thing
 
 
 def is_face(track: Track) -> bool:
@@ -51,6 +54,22 @@ class Plan:
     """The part of the clip that was searched."""
     has_faces: bool = False
     """Whether faces were searched for too."""
+    overlay: Overlay | None = None
+    """The burnt-in text. None if it has not been looked for."""
+
+    def without_those_in(self, regions: Sequence[Box], size: tuple[int, int]) -> "Plan":
+        """Less the tracks that never leave the regions."""
+
+        def leaves(track: Track) -> bool:
+            seen = [mark.box.clipped(*size) for mark in track.values() if regions and mark.state != "extended"]
+            return not seen or any(max(map(box.overlap, regions)) < _WITHIN * box.area for box in seen)
+
+        tracks = {track_id: track for track_id, track in self.tracks.items() if leaves(track)}
+        return replace(self, tracks=tracks, doubts=list(filter(leaves, self.doubts)))
+
+    def with_overlay(self, overlay: Overlay, size: tuple[int, int]) -> "Plan":
+        """Its words are often taken for plates."""
+        return replace(self.without_those_in([word.scaled(*size) for word in overlay.words], size), overlay=overlay)
 
     def renumbered(self, numbers: Mapping[int, int]) -> "Plan":
         """Only these frames, by their new numbers."""

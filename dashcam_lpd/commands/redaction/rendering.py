@@ -11,10 +11,9 @@ from ...results.schema import Covered
 from ...video.canvas import Canvas
 from .choices import RedactionChoices
 from .cover import cover, mask
-from .plan import Plan, Track, is_face
+from .frosting import frost
+from .plan import Plan, is_face
 from .review import Tile, TileCutter
-
-_WITHIN = 0.7  # of a box's area: the detector's is often larger than the thing
 
 
 @dataclass
@@ -28,7 +27,8 @@ class Redacted:
     """The kinds of data that the copy lacks."""
     notes: list[str] = field(default_factory=list)
     has_sound: bool = False
-    """Whether the source has."""
+    has_overlay: bool = False
+    """These two are of the source."""
 
 
 def without_kept(plan: Plan, kept: Collection[int], path: Path) -> Plan:
@@ -45,22 +45,16 @@ def check_length(plan: Plan, frames: int, path: Path) -> None:
 class Rendering:
     def __init__(self, path: Path, plan: Plan, choices: RedactionChoices, spots: SpotCheck) -> None:
         self._path, self._plan, self._choices, self._spots = path, plan, choices, spots
+        self._burnt_in = plan.overlay.areas if plan.overlay else ()
         self._covered: list[Covered] = []
         self._frames = self._end = 0
 
     def _begin(self, frame: Frame) -> None:
         """What stays in an ignored region gets no cover at all, or its margins would show round the region."""
-        tracks = {key: track for key, track in self._plan.tracks.items() if not self._is_ignored(track, frame)}
-        doubts = [track for track in self._plan.doubts if not self._is_ignored(track, frame)]
-        self._plan = plan = replace(self._plan, tracks=tracks, doubts=doubts)
-        self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(tracks)
-
-    def _is_ignored(self, track: Track, frame: Frame) -> bool:
-        if is_face(track) and not self._choices.faces:
-            return True
+        wanted = {key: track for key, track in self._plan.tracks.items() if self._choices.faces or not is_face(track)}
         regions = [region.box(*frame.size) for region in self._choices.ignore]
-        seen = [mark.box.clipped(*frame.size) for mark in track.values() if regions and mark.state != "extended"]
-        return bool(seen) and all(sum(map(box.overlap, regions)) >= _WITHIN * box.area for box in seen)
+        self._plan = plan = replace(self._plan, tracks=wanted).without_those_in(regions, frame.size)
+        self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(plan.tracks)
 
     def paint(self, frame: Frame, canvas: Canvas) -> None:
         if not self._frames:
@@ -70,6 +64,8 @@ class Rendering:
         with canvas.sparing(region.box(*frame.size) for region in self._choices.ignore):
             for _, shape in covers:
                 cover(canvas, shape, self._choices.style)
+            for area in () if self._choices.keep_overlay else self._burnt_in:
+                frost(canvas, area.scaled(*frame.size), self._choices.style)
         for region in self._choices.masks:
             if not (box := region.box(*frame.size)).clipped(*frame.size).area:
                 raise UserError(
@@ -89,7 +85,8 @@ class Rendering:
             raise UserError(f"{path}: track {min(self._unseen)} lies outside the picture, so it is another video's")
         self._spots.finish()
         faces = sum(map(is_face, self._plan.tracks.values()))
-        return Redacted(frames, len(self._plan.tracks) - faces, faces, self._covered, self._cutter.tiles)
+        counts = frames, len(self._plan.tracks) - faces, faces
+        return Redacted(*counts, self._covered, self._cutter.tiles, has_overlay=bool(self._burnt_in))
 
     def _witness(self, frame: Frame, track_ids: list[int]) -> None:
         if self._plan.frames is not None and self._plan.times.get(frame.index) != frame.time_s:

@@ -85,6 +85,8 @@ class RedactionRun:
         """The kinds of data that were left out of the copies."""
         self.has_sound = False
         """Whether any source has."""
+        self.overlays = 0
+        """How many sources have burnt-in text."""
 
     def _chosen(self, inputs: Sequence[Path], selection: Selection) -> dict[Source, Span]:
         """What has no time of day is left out, as it may not be of the period."""
@@ -133,6 +135,7 @@ class RedactionRun:
 
     def _take(self, path: Path, span: Span, result: Redacted) -> None:
         self.has_sound |= result.has_sound
+        self.overlays += result.has_overlay
         self._plates += result.plates
         self.faces += result.faces
         self.dropped.update(result.dropped)

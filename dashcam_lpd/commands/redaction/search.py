@@ -12,7 +12,9 @@ from ...core import Frame
 from ...core.spans import WHOLE, Span
 from ...footage.clips import is_time_lapse
 from ...video.reader import VideoFile
+from ...video.sampling import sample_frames
 from .choices import RedactionChoices
+from .overlay import SAMPLES, Overlay, find_overlay
 from .plan import Plan
 from .survey import CrowdedError, survey
 
@@ -32,30 +34,34 @@ class SearchJob:
     path: Path
     choices: RedactionChoices
     span: Span = WHOLE
+    is_time_lapse: bool = False
+    """For a copy whose name and tags no longer say so."""
 
     def __call__(self) -> Plan:
-        span, numbers = self.span, list[int]()
+        span, numbers, size = self.span, list[int](), (0, 0)
 
         def from_zero(frames: Iterator[Frame]) -> Iterator[Frame]:
+            nonlocal size
             for frame in frames:
+                size = frame.size
                 numbers.append(frame.index)
                 yield replace(frame, index=len(numbers) - 1)
 
         wider = span if span == WHOLE else Span(span.start_s - _LEAD_S, span.end_s + _LEAD_S)
         with open_clip(self.path, self.choices, wider) as video:
             frames, recipes = from_zero(video.frames()), (self.choices.recipe, self.choices.numbering)
+            faces, is_lapse = self.choices.face_target(), self.is_time_lapse or is_time_lapse(video)
             try:
-                plan = survey(
-                    frames,
-                    video.fps,
-                    video.expected_frames,
-                    *recipes,
-                    faces=self.choices.face_target(),
-                    is_time_lapse=is_time_lapse(video),
-                )
+                plan = survey(frames, video.fps, video.expected_frames, *recipes, faces=faces, is_time_lapse=is_lapse)
             except CrowdedError as error:
                 raise UserError(f"{self.path}: {error}, so not all could be covered") from None
+        plan = plan.with_overlay(self.overlay(), size)
         if span == WHOLE:
             return plan
         wanted = {own: numbers[own] for own, time_s in plan.times.items() if span.holds(time_s)}
         return replace(plan.renumbered(wanted), span=span, frames=len(wanted))
+
+    def overlay(self) -> Overlay:
+        return find_overlay(
+            frame.bgr() for frame in sample_frames(self.path, self.choices.recipe.stream, self.span, SAMPLES)
+        )
