@@ -13,6 +13,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from ..base.errors import UserError
 from ..base.limits import check_size
 from ..core import Frame, Image
+from .hdr import HDR_TRANSFERS, blank_sdr, sdr_luma, sdr_planes
 
 _PLAIN_LUMA = frozenset(
     {"gray", "nv12", "nv21", *(f"yuv{j}{c}p" for j in ("", "j") for c in (411, 420, 422, 440, 444))}
@@ -41,19 +42,20 @@ def turned(pixels: Image, turns: int) -> Image:
     return cv2.rotate(pixels, _TURNS[turns % 4]) if turns % 4 else pixels
 
 
-def as_yuv420(decoded: av.VideoFrame, size: tuple[int, int] | None = None) -> av.VideoFrame:
-    """8-bit 4:2:0 planes. YUV keeps its colour range and matrix; RGB becomes limited-range BT.601."""
-    width, height = size or (decoded.width, decoded.height)
-    if decoded.format.name in ("yuv420p", "yuvj420p") and (width, height) == (decoded.width, decoded.height):
+def _is_hdr(decoded: av.VideoFrame) -> bool:
+    return decoded.color_trc in HDR_TRANSFERS and not decoded.format.is_rgb
+
+
+def _converted(decoded: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
+    """YUV keeps its colour range and matrix; RGB becomes limited-range BT.601."""
+    if decoded.format.name == pixel_format:
         return decoded
     is_rgb = decoded.format.is_rgb or decoded.format.has_palette
     is_full = decoded.color_range == ColorRange.JPEG or decoded.format.name.startswith(("yuvj", "gray"))
     source_range = ColorRange.JPEG if is_full or is_rgb else ColorRange.MPEG
     return _reformatter("yuv").reformat(
         decoded,
-        width,
-        height,
-        "yuv420p",
+        format=pixel_format,
         dst_colorspace=Colorspace.ITU601 if is_rgb else None,
         src_color_range=source_range,
         dst_color_range=ColorRange.MPEG if is_rgb else source_range,
@@ -61,8 +63,26 @@ def as_yuv420(decoded: av.VideoFrame, size: tuple[int, int] | None = None) -> av
     )
 
 
+def as_yuv420(decoded: av.VideoFrame) -> av.VideoFrame:
+    """8-bit 4:2:0 planes, with tags that describe them. HDR is tone-mapped."""
+    if not _is_hdr(decoded):
+        return decoded if decoded.format.name == "yuvj420p" else _converted(decoded, "yuv420p")
+    picture = blank_sdr(decoded.width, decoded.height)
+    for plane, pixels in zip(picture.planes, sdr_planes(_converted(decoded, "yuv420p10le")), strict=True):
+        plane_pixels(plane)[:] = pixels
+    return picture
+
+
+def _luma(decoded: av.VideoFrame) -> Image:
+    if _is_hdr(decoded):
+        return sdr_luma(_converted(decoded, "yuv420p10le"))
+    return plane_pixels((decoded if decoded.format.name in _PLAIN_LUMA else as_yuv420(decoded)).planes[0])
+
+
 def to_bgr(decoded: av.VideoFrame) -> Image:
-    picture = _reformatter("bgr").reformat(decoded, format="bgr24", threads=1)
+    picture = _reformatter("bgr").reformat(
+        as_yuv420(decoded) if _is_hdr(decoded) else decoded, format="bgr24", threads=1
+    )
     pixels = picture.to_ndarray()
     return turned(pixels.copy() if picture is decoded else pixels, quarter_turns(decoded))
 
@@ -74,10 +94,9 @@ def make_frame(
     captured_at: datetime | None = None,
     pixel_aspect: av.AVRational | None = None,
 ) -> Frame:
-    planar = decoded if decoded.format.name in _PLAIN_LUMA else as_yuv420(decoded)
     turns = quarter_turns(decoded)
     aspect = float(pixel_aspect) if pixel_aspect and 1 / 4 <= pixel_aspect <= 4 else 1.0
-    luma = turned(plane_pixels(planar.planes[0]), turns)
+    luma = turned(_luma(decoded), turns)
     return Frame(
         index, time_s, luma, partial(to_bgr, decoded), 1 / aspect if turns % 2 else aspect, captured_at, decoded
     )
