@@ -41,7 +41,7 @@ def tracked(clip, tmp_path_factory):
 
 @pytest.mark.parametrize(("name", "style"), [("day", "blur"), ("night", "mosaic"), ("tunnel", "fill")])
 def test_every_plate_is_covered_in_every_frame_even_half_outside_or_half_hidden(lpd, name, style):
-    said = lpd("redact", SAMPLES / f"{name}.mp4", "--output", "out.mp4", "--style", style)
+    said = lpd("redact", SAMPLES / f"{name}.mp4", "--output", "out.mp4", "--style", style, "--keep-overlay")
     before, after = decode(SAMPLES / f"{name}.mp4"), decode("out.mp4")
     rows = [row for row in rows_of(SAMPLES / "labels.csv") if row["source"] == f"{name}.mp4" and float(row["w"]) > 8]
     clear = [r for r in rows if detail_left(before[int(r["frame"])], after[int(r["frame"])], box_of(r)) > 0.25]
