@@ -1,6 +1,7 @@
 """What a user changes of a redaction: boxes of their own, a part of the clip, the sound, and regions left alone."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import av
@@ -30,6 +31,12 @@ def tracked(clip, tmp_path_factory):
     path = tmp_path_factory.mktemp("tracked") / "tracks.csv"
     assert cli.run(["track", str(clip), "--csv", str(path)]) == 0
     return path
+
+
+@pytest.fixture
+def redact(lpd):
+    """With no search for faces, which these clips lack."""
+    return partial(lpd, "redact", "--no-faces")
 
 
 def blotches(seed, size, grain):
@@ -70,9 +77,9 @@ def frames_left_clear(clip, copy):
 
 
 @pytest.mark.parametrize(("frame", "time_s"), [(30, ""), ("", "1.0"), ("", "0:01")])
-def test_a_box_at_one_frame_is_followed_both_ways_until_it_leaves(lpd, swerve, frame, time_s):
+def test_a_box_at_one_frame_is_followed_both_ways_until_it_leaves(redact, swerve, frame, time_s):
     Path("boxes.csv").write_text(HEADER + row(frame, time_s, place(30)))
-    lpd("redact", swerve, "--output", "out.mp4", "--tracks", "boxes.csv", "--csv", "covered.csv")
+    redact(swerve, "--output", "out.mp4", "--tracks", "boxes.csv", "--csv", "covered.csv")
     assert frames_left_clear(swerve, "out.mp4") == []
     rows = rows_of("covered.csv")
     assert [own["frame"] for own in rows if own["state"] == "added"] == ["30"]
@@ -80,18 +87,18 @@ def test_a_box_at_one_frame_is_followed_both_ways_until_it_leaves(lpd, swerve, f
     assert int(rows[-1]["frame"]) < 85
 
 
-def test_between_two_boxes_both_the_line_and_the_path_are_covered(lpd, swerve):
+def test_between_two_boxes_both_the_line_and_the_path_are_covered(redact, swerve):
     Path("boxes.csv").write_text(HEADER + row(28, "", place(28)) + row(56, "", place(56)))
-    lpd("redact", swerve, "--output", "out.mp4", "--tracks", "boxes.csv", "--style", "fill", "--csv", "covered.csv")
+    redact(swerve, "--output", "out.mp4", "--tracks", "boxes.csv", "--style", "fill", "--csv", "covered.csv")
     assert frames_left_clear(swerve, "out.mp4") == []
     assert decode("out.mp4")[42][place(28).towards(place(56), 0.5).slices(320, 180)].max() < 35
-    lpd("redact", swerve, "--output", "again.mp4", "--tracks", "covered.csv", "--csv", "again.csv")
+    redact(swerve, "--output", "again.mp4", "--tracks", "covered.csv", "--csv", "again.csv")
     assert rows_of("again.csv") == rows_of("covered.csv")
 
 
-def test_a_fixed_box_is_not_followed(lpd, swerve):
+def test_a_fixed_box_is_not_followed(redact, swerve):
     Path("boxes.csv").write_text("source,time_s,track_id,x,y,w,h,state\nswerve.mp4,1,7,150,60,50,40,Fixed\n")
-    lpd("redact", swerve, "--output", "out.mp4", "--tracks", "boxes.csv", "--csv", "covered.csv")
+    redact(swerve, "--output", "out.mp4", "--tracks", "boxes.csv", "--csv", "covered.csv")
     assert [own["frame"] for own in rows_of("covered.csv")] == ["30"]
 
 
@@ -144,12 +151,12 @@ def sound_of(path):
 
 
 @pytest.mark.parametrize(("name", "sound"), [("in.mp4", ["aac"]), ("in.mkv", ["flac", "-frame_size", "20000"])])
-def test_a_part_is_copied_with_its_own_sound_and_nothing_else(lpd, clip, tracked, name, sound):
+def test_a_part_is_copied_with_its_own_sound_and_nothing_else(redact, clip, tracked, name, sound):
     tones = "aevalsrc='0.5*sin(2*PI*t*if(between(t,0.5,1.5),440,3000))':d=2"
     path = ffmpeg(
         "-i", clip, "-f", "lavfi", "-i", tones, "-map", "0:v", "-map", "1", "-c:v", "copy", "-c:a", *sound, name
     )
-    said = lpd("redact", path, "--output", "out.mp4", "--from", "0.6", "--to", "1.4", "--csv", "boxes.csv").err
+    said = redact(path, "--output", "out.mp4", "--from", "0.6", "--to", "1.4", "--csv", "boxes.csv").err
     assert "the sound is kept" in said
     before, after, plates = decode(clip), decode("out.mp4"), by_frame(rows_of(tracked))
     assert len(after) == int(probe("out.mp4")["streams"][0]["nb_frames"]) == 24
@@ -164,34 +171,49 @@ def test_a_part_is_copied_with_its_own_sound_and_nothing_else(lpd, clip, tracked
     assert spectrum[5900:6100].max() < 0.002 * spectrum[880]
 
 
-def test_the_boxes_of_a_part_serve_for_no_more_than_that_part(lpd, refused, clip, tracked):
-    lpd("redact", clip, "--output", "first.mp4", "--from", "1.2", "--to", "1.8", "--csv", "boxes.csv")
-    again = "redact", clip, "--output", "out.mp4", "--tracks", "boxes.csv"
+def test_the_boxes_of_a_part_serve_for_no_more_than_that_part(redact, refused, clip, tracked):
+    redact(clip, "--output", "first.mp4", "--from", "1.2", "--to", "1.8", "--csv", "boxes.csv")
+    again = clip, "--output", "out.mp4", "--tracks", "boxes.csv"
     for longer in ([], ["--from", "1.2"], ["--from", "1", "--to", "1.8"]):
-        refused("give --from +1.2 --to +1.8", *again, *longer)
-    lpd(*again, "--from", "+1.2", "--to", "+1.8")
+        refused("give --from +1.2 --to +1.8", "redact", *again, *longer)
+    redact(*again, "--from", "+1.2", "--to", "+1.8")
     assert cv2.PSNR(decode("first.mp4")[9], decode("out.mp4")[9]) > 40
     refused("--keep needs --tracks", "redact", clip, "--output", "out.mp4", "--from", "1", "--keep", "1")
-    lpd("redact", clip, "--output", "out.mp4", "--to", "1", "--keep", "1", "--tracks", tracked, "--csv", "kept.csv")
+    redact(clip, "--output", "out.mp4", "--to", "1", "--keep", "1", "--tracks", tracked, "--csv", "kept.csv")
     assert {(own["track_id"], int(own["frame"])) for own in rows_of("kept.csv")} == {("2", i) for i in range(30)}
 
 
-def test_a_time_of_day_takes_those_parts_of_a_card_and_no_photo(lpd, refused, swerve, still):
+def test_a_box_from_outside_a_part_is_followed_into_it(redact, swerve):
+    Path("boxes.csv").write_text(HEADER + row(45, "", place(45)))
+    redact(swerve, "-o", "out.mp4", "--tracks", "boxes.csv", "--from", "0.6", "--to", "1", "--csv", "covered.csv")
+    rows = rows_of("covered.csv")
+    assert [int(own["frame"]) for own in rows if box_of(own).iou(place(int(own["frame"]))) > 0.7] == [*range(18, 30)]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [("hflip,vflip", "another video"), ("select='not(eq(n,20))'", "not at the times")]
+)
+def test_a_part_refuses_tracks_that_do_not_fit_it(refused, clip, tracked, change, words):
+    other = ffmpeg("-stream_loop", "1", "-i", clip, "-an", "-vf", change, "-fps_mode", "vfr", "-t", "2.5", "clip.mp4")
+    refused(words, "redact", other, "-o", "out.mp4", "--tracks", tracked, "--from", "1", "--to", "1.2", "--no-faces")
+
+
+def test_a_time_of_day_takes_those_parts_of_a_card_and_no_photo(redact, refused, swerve, still):
     Path("card").mkdir()
     for time in ("120000", "120010", "120020"):
         shutil.copy(swerve, f"card/20250601_{time}_NF.mp4")
     shutil.copy(still, "card/photo.png")
-    said = lpd("redact", "card", "--output", "safe", "--from", "12:00:03", "--to", "12:00:10.5", "--jobs", "1").err
+    said = redact("card", "--output", "safe", "--from", "12:00:03", "--to", "12:00:10.5", "--jobs", "1").err
     assert "photo.png: it is a photo" in said
     assert {path.name[9:15]: len(decode(path)) for path in Path("safe").glob("[!.]*")} == {"120000": 10, "120010": 15}
     refused("it is a photo", "redact", still, "--output", "out.png", "--to", "1")
     refused("no footage for", "redact", swerve, "--output", "out.mp4", "--from", "+9")
 
 
-def test_mute_drops_the_sound_and_quality_sets_the_size(lpd, clip, tracked):
+def test_mute_drops_the_sound_and_quality_sets_the_size(redact, clip, tracked):
     sizes, likeness = [], []
     for quality in ("low", "normal", "high"):
-        said = lpd("redact", clip, "-o", "out.mp4", "--tracks", tracked, "--to", "0.5", "--mute", "--quality", quality)
+        said = redact(clip, "-o", "out.mp4", "--tracks", tracked, "--to", "0.5", "--mute", "--quality", quality)
         assert "dropped the sound" in said.err
         assert "is kept" not in said.err
         assert [stream["codec_type"] for stream in probe("out.mp4")["streams"]] == ["video"]
@@ -201,12 +223,10 @@ def test_mute_drops_the_sound_and_quality_sets_the_size(lpd, clip, tracked):
 
 
 @pytest.mark.parametrize("how", ["typed", "[redact]"])
-def test_an_ignored_region_is_left_alone_and_what_leaves_it_is_covered(lpd, clip, tracked, how):
+def test_an_ignored_region_is_left_alone_and_what_leaves_it_is_covered(redact, clip, tracked, how):
     Path("own.toml").write_text('[redact]\nignore = "left:50%"')
     option = ["--ignore", "left:50%"] if how == "typed" else ["--config", "own.toml"]
-    assert (
-        "1 ignored region" in lpd("redact", clip, "-o", "out.mp4", "--style", "fill", "--tracks", tracked, *option).err
-    )
+    assert "1 ignored region" in redact(clip, "-o", "out.mp4", "--style", "fill", "--tracks", tracked, *option).err
     before, after = np.stack(decode(clip)), np.stack(decode("out.mp4"))
     assert np.abs(before.astype(int) - after)[..., :316].max() < 60
     assert readable_ids(clip, "out.mp4", tracked) == {

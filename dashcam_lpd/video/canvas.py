@@ -21,6 +21,8 @@ class Canvas:
     """Upright: one BGR array, or Y, U and V."""
     source: av.VideoFrame | None = None
     """What YUV planes were copied from, for its colour tags and rotation."""
+    encodable: av.VideoFrame | None = None
+    """The picture of which the planes are views, if it needs no turning or padding to be encoded."""
 
     @classmethod
     def of(cls, frame: Frame) -> "Canvas":
@@ -28,7 +30,13 @@ class Canvas:
         decoded = frame.decoded or av.VideoFrame.from_ndarray(frame.bgr(), format="bgr24")
         yuv, turns = as_yuv420(decoded), quarter_turns(decoded)
         planes = [plane_pixels(plane) for plane in yuv.planes]
-        return cls([turned(plane, turns) if turns else plane.copy() for plane in planes], yuv)
+        if turns or yuv.width % 2 or yuv.height % 2:
+            return cls([turned(plane, turns) if turns else plane.copy() for plane in planes], yuv)
+        own = av.VideoFrame(yuv.width, yuv.height, "yuv420p")
+        views = [plane_pixels(plane) for plane in own.planes]
+        for view, plane in zip(views, planes, strict=True):
+            view[:] = plane
+        return cls(views, yuv, own)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -16,7 +16,7 @@ _FIRST_STRETCH = 16  # frames; most things are lost soon
 
 
 class Shuttle:
-    """Frames keep the numbers and times of the whole clip. Only those in `span` are given."""
+    """Frames keep the numbers and times of the whole clip. They stop at the end of `span` that they go towards."""
 
     def __init__(self, path: Path, stream: int = 0, span: Span = WHOLE) -> None:
         self._path, self._stream, self._span = path, stream, span
@@ -41,17 +41,16 @@ class Shuttle:
         if index >= len(self.times):
             return
         if step > 0:
-            yield from self._between(index, len(self.times))
+            yield from self._between(self.times[index], self._span.end_s)
             return
         end, count = index + 1, _FIRST_STRETCH
         while end and not self._span.begins_after(self.times[end - 1]):
             start = max(end - min(count, self._most_held), 0)
-            yield from reversed(list(self._between(start, end)))
+            end_s = self.times[end] if end < len(self.times) else math.inf
+            yield from reversed(list(self._between(max(self.times[start], self._span.start_s), end_s)))
             end, count = start, 2 * count
 
-    def _between(self, start: int, end: int) -> Generator[Frame]:
-        end_s = self.times[end] if end < len(self.times) else math.inf
-        span = Span(max(self.times[start], self._span.start_s), min(end_s, self._span.end_s))
-        if span.start_s < span.end_s:
-            with VideoFile(self._path, self._stream, span=span) as video:
+    def _between(self, start_s: float, end_s: float) -> Generator[Frame]:
+        if start_s < end_s:
+            with VideoFile(self._path, self._stream, span=Span(start_s, end_s)) as video:
                 yield from video.frames()

@@ -59,15 +59,7 @@ class VideoWriter:
         """Encode `canvas`, a painted copy of `frame`."""
         if not self.frames:
             self._configure(frame, canvas)
-        picture = av.VideoFrame(self._video.codec_context.width, self._video.codec_context.height, "yuv420p")
-        for plane, pixels in zip(picture.planes, canvas.planes, strict=True):
-            target, pixels = plane_pixels(plane), turned(pixels, -self._turns)
-            down, across = target.shape[0] - pixels.shape[0], target.shape[1] - pixels.shape[1]
-            if down not in (0, 1) or across not in (0, 1):
-                pixels = cv2.resize(pixels, target.shape[::-1])
-            elif down or across:
-                pixels = cv2.copyMakeBorder(pixels, 0, down, 0, across, cv2.BORDER_REPLICATE)
-            target[:] = pixels
+        picture = self._fitted(canvas)
         picture.pts = self._last_pts = max(round(frame.time_s / _TICK), self._last_pts + 1)
         picture.time_base = _TICK
         self.frames += 1
@@ -76,6 +68,21 @@ class VideoWriter:
     def finish(self) -> None:
         if self.frames:
             self._mux(self._video.encode())
+
+    def _fitted(self, canvas: Canvas) -> av.VideoFrame:
+        size = self._video.codec_context.width, self._video.codec_context.height
+        if canvas.encodable and canvas.size == size and not self._turns:
+            return canvas.encodable
+        picture = av.VideoFrame(*size, "yuv420p")
+        for plane, pixels in zip(picture.planes, canvas.planes, strict=True):
+            target, pixels = plane_pixels(plane), turned(pixels, -self._turns)
+            down, across = target.shape[0] - pixels.shape[0], target.shape[1] - pixels.shape[1]
+            if down not in (0, 1) or across not in (0, 1):
+                pixels = cv2.resize(pixels, target.shape[::-1])
+            elif down or across:
+                pixels = cv2.copyMakeBorder(pixels, 0, down, 0, across, cv2.BORDER_REPLICATE)
+            target[:] = pixels
+        return picture
 
     def _mux(self, packets: list[av.Packet]) -> None:
         for packet in packets:

@@ -171,3 +171,5 @@ def _add_box(plan: Plan, row: TableRow, index: int) -> None:
     if index in track:  # two boxes for one id in one frame: cover both
         mark = Mark(mark.box.hull(track[index].box), *mark[1:3])
     track[index] = mark
+    if mark.state in ("detected", "tracked") and (time_s := length_s(row.text("time_s"))) is not None:
+        plan.times.setdefault(index, time_s)

@@ -1,10 +1,11 @@
 """Following the boxes that a user added to a plan."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
-from ...detection.targets import Target
+from ...detection.faces import face_target
 from ...loop.drawn import DrawnBox, FramesFrom, follow_drawn
+from .choices import RedactionChoices
 from .plan import Plan, Track
 
 _ON_THE_LINE = 0.7  # overlap
@@ -22,11 +23,12 @@ def _added_boxes(plan: Plan, kept: Collection[int]) -> Iterator[DrawnBox]:
                 yield drawn
 
 
-def follow_added(plan: Plan, frames_from: FramesFrom, targets: Sequence[Target], kept: Collection[int] = ()) -> None:
+def follow_added(plan: Plan, frames_from: FramesFrom, choices: RedactionChoices) -> None:
     """The straight line between two rows is covered too: a path that leaves it becomes a further track."""
     paths: dict[int, Track] = defaultdict(dict)
     steps: dict[tuple[int, int], tuple[bool, int]] = {}
-    added = list(_added_boxes(plan, kept))
+    added = list(_added_boxes(plan, choices.keep))
+    targets = [choices.recipe.target(), face_target(choices.face_model)] if added else []
     plan.fill_gaps()
     for drawn, frame, mark, _ in follow_drawn(frames_from, added, targets):
         place, doubt = (drawn.track_id, frame.index), (mark.state == "extended", abs(frame.index - drawn.frame))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -16,28 +16,25 @@ from ...batch.workers import report_progress
 from ...card.spots import SpotCheck
 from ...core import Frame
 from ...core.spans import WHOLE, Span
-from ...detection.faces import face_target
 from ...files.paths import is_there, stamp
-from ...loop.drawn import FramesFrom
 from ...photos.images import IMAGE_SUFFIXES
 from ...photos.pages import Pages, read_pages, write_pages
 from ...video.audio import carried_streams
 from ...video.canvas import Canvas
 from ...video.frames import frame_from_array
 from ...video.reader import VideoFile
-from ...video.shuttle import Shuttle
 from ...video.writer import write_copy
 from .choices import RedactionChoices
+from .completion import Completion
 from .following import follow_added
 from .overlay import SAMPLES, Overlay, find_overlay
 from .photos import search_photo
 from .plan import Plan
-from .rendering import Redacted, Rendering, check_length, without_kept
+from .rendering import Redacted, Rendering, without_kept
 from .search import SearchJob, open_clip
 from .survey import CrowdedError, survey
 
 _SHORTEST_FRAME_MS = 10
-_ROUNDING_S = 1e-4  # of a time in a table
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ class RedactionJob:
         if not given and (pages.durations_ms or len(pages.pictures) == 1):
             plan = plan.with_overlay(overlay, pages.pictures[0].shape[1::-1])
         if given and pages.durations_ms:
-            self._follow(plan, partial(_frames, pages))
+            follow_added(plan, partial(_frames, pages), self.choices)
         if self.choices.faces and not plan.has_faces:
             plan.add_faces(self._search(pages))
         plan.fill_gaps()
@@ -101,11 +98,13 @@ class RedactionJob:
     def _clip(self, plan: Plan | None) -> Redacted:
         with open_clip(self.path, self.choices) as video:
             before, is_in_doubt = stamp(self.path), bool(plan and not plan.knows_stream and video.cameras > 1)
+        search = SearchJob(self.path, self.choices, self.span)
         if not plan or (is_in_doubt and not plan.tracks):
-            plan = SearchJob(self.path, self.choices, self.span)()
+            plan = search()
             spots, plan = self._spots(plan), without_kept(plan, self.choices.keep, self.path)
         else:
-            spots, plan = self._spots(plan, is_in_doubt), self._completed(plan)
+            completion = Completion(search)
+            spots, plan = self._spots(completion.in_span(plan), is_in_doubt), completion.completed(plan)
         with (
             open_clip(self.path, self.choices, self.span, exact=True) as video,
             write_copy(self.output, video, self.choices.quality, mute=self.choices.mute) as writer,
@@ -121,34 +120,6 @@ class RedactionJob:
                 raise UserError(f"{self.path}: it changed while it was being redacted")
             has_sound = bool(carried_streams(video.container))
             return replace(result, dropped=_dropped(video), notes=video.notes, has_sound=has_sound)
-
-    def _completed(self, plan: Plan) -> Plan:
-        """A user's plan, with what it lacks, and for the span alone."""
-        span, searched, shuttle = self.span, plan.span, cache(partial(Shuttle, self.path, self.choices.recipe.stream))
-        if span.start_s < searched.start_s - _ROUNDING_S or span.end_s > searched.end_s + _ROUNDING_S:
-            end = f" --to +{searched.end_s:g}" if searched.end_s < math.inf else ""
-            raise UserError(f"{self.path}: its boxes are of only a part; give --from +{searched.start_s:g}{end}")
-        if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
-            end_s = min([span.end_s, *shuttle().times[first + 1 : first + 2]])
-            if span.start_s < end_s:
-                plan.add_start(SearchJob(self.path, self.choices, Span(span.start_s, end_s))())
-        self._follow(plan, lambda index, step: shuttle().frames_from(index, step))
-        if self.choices.faces and not plan.has_faces:
-            plan.add_faces(found := SearchJob(self.path, self.choices, span)())
-            plan.overlay = found.overlay
-        plan = without_kept(plan, self.choices.keep, self.path)
-        if not (plan.overlay or self.choices.keep_overlay):
-            plan.overlay = SearchJob(self.path, self.choices, span).overlay()
-        if span == WHOLE:
-            return plan
-        check_length(plan, len(shuttle().times), self.path)
-        times = {index: time_s for index, time_s in enumerate(shuttle().times) if span.holds(time_s)}
-        return replace(plan.renumbered({index: index for index in times}), frames=None)
-
-    def _follow(self, plan: Plan, frames_from: FramesFrom) -> None:
-        follow_added(
-            plan, frames_from, [self.choices.recipe.target(), face_target(self.choices.face_model)], self.choices.keep
-        )
 
     def _spots(self, plan: Plan, may_be_other_stream: bool = False) -> SpotCheck:
         """A plan that is known to be this video's needs no check."""

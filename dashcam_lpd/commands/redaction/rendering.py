@@ -15,6 +15,8 @@ from .frosting import frost
 from .plan import Plan, is_face
 from .review import Tile, TileCutter
 
+_SEEN = ("detected", "added", "fixed")
+
 
 @dataclass
 class Redacted:
@@ -54,7 +56,9 @@ class Rendering:
         wanted = {key: track for key, track in self._plan.tracks.items() if self._choices.faces or not is_face(track)}
         regions = [region.box(*frame.size) for region in self._choices.ignore]
         self._plan = plan = replace(self._plan, tracks=wanted).without_those_in(regions, frame.size)
-        self._covers, self._cutter, self._unseen = plan.covers(), TileCutter(plan), set(plan.tracks)
+        self._covers, self._cutter = plan.covers(), TileCutter(plan)
+        # Of a track that is cut short, only a guess beyond the picture may be left.
+        self._unseen = {key for key, track in plan.tracks.items() if any(m.state in _SEEN for m in track.values())}
 
     def paint(self, frame: Frame, canvas: Canvas) -> None:
         if not self._frames:
