@@ -52,4 +52,4 @@ class OffbeatScans:
         return frame.index % self._interval == self._interval // 2 or frame.stands_alone
 
     def shrink(self, frame: Frame) -> int:
-        return 2
+        return 2 if frame.square_luma.size <= _HALVED_UP_TO else 3
