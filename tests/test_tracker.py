@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -29,7 +30,8 @@ def paint(plates):
 
 
 class Script:
-    def __init__(self, plates_at, confidence=lambda index: 0.99):
+    def __init__(self, plates_at, confidence=lambda index: 0.99, picture=None):
+        self.picture = picture or (lambda index: paint(plates_at(index)))
         self.plates_at, self.confidence, self.indices = plates_at, confidence, {}
 
     def inspect(self, luma, boxes):
@@ -49,7 +51,7 @@ class Script:
         )
         for index in indices:
             plates = self.plates_at(index)
-            frame = Frame(index, index / 30, paint(plates), None)
+            frame = Frame(index, index / 30, self.picture(index), None)
             self.indices[id(frame.luma)] = index
             hits = [Detection(box, self.confidence(index)) for box in plates.values()] if index % every == 0 else []
             results += tracker.update(frame, hits + ghosts(index))
@@ -286,3 +288,20 @@ def test_a_lead_that_failed_is_checked_again_only_later_or_once_it_is_better(gai
         lead = Detection(plate(100 + index % 2), 0.5 + gain * (index >= 2))
         tracker.update(Frame(index, index / 29, paint({}), None), leads=[lead])
     assert script.confirmed == checks
+
+
+@pytest.mark.parametrize("hidden", [10, 40])  # it is still checked for; it is lost
+@pytest.mark.parametrize(("text", "second_id"), [("KT482RM", 1), ("AX951WD", 2)])
+def test_a_like_car_in_the_same_place_is_told_by_its_characters(hidden, text, second_id):
+    box = Box(200, 150, 110, 26)
+
+    def picture(index):
+        luma = np.full(SIZE[::-1], 90, np.uint8)
+        if not 10 <= index < 10 + hidden:
+            luma[110:210, 130:380], luma[box.slices(*SIZE)] = 20, 230
+            cv2.putText(luma, "KT482RM" if index < 10 else text, (206, 171), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 0, 2)
+        return luma
+
+    script = Script(lambda i: {} if 10 <= i < 10 + hidden else {"a": box}, picture=picture)
+    found = ids(script.play(range(20 + hidden), clear_size=36))
+    assert (found[5], found[15 + hidden]) == ([1], [second_id])

@@ -3,10 +3,8 @@
 import math
 from collections import deque
 
-import cv2
-
 from ..core import Box, Detection, Frame, Image, Mark
-from ..vision.preprocess import resample
+from . import likeness
 from .eagerness import UNCONFIRMED
 from .kcf import Kcf
 from .policy import Policy
@@ -19,6 +17,7 @@ _STEADY_CHECK_S = 0.09
 _STEADY_SURPRISE = 0.15  # plate sizes
 _CALM_IOU = 0.65  # of where it is with where it was expected
 _SETTLING_S = 0.25
+_SAME_CHARACTERS = 0.6  # 90% of pairs of one real plate score more, and 3% of pairs of two on like cars
 _GLIMPSE_CAUTION = 10
 _LONGEST_RUN = 4  # times the hits that are usually needed
 
@@ -52,6 +51,8 @@ class Car:
         self._kcf: Kcf | None = None
         self._kcf_s = 0.0
         self._kcf_failed = False
+        self._clearest: tuple[Image, Box] | None = None
+        self._remember_if_clear(hit)
 
     @property
     def unseen_s(self) -> float:
@@ -80,6 +81,10 @@ class Car:
     @property
     def last_sight(self) -> tuple[Image, Detection]:
         return self._hit_luma, Detection(self.last_seen, self.confidence, self.last_seen.corners_at(self._outline))
+
+    @property
+    def clearest_sight(self) -> tuple[Image, Box]:
+        return self._clearest or (self._hit_luma, self.last_seen)
 
     @property
     def hits_between_opinions(self) -> int:
@@ -169,6 +174,12 @@ class Car:
         self._outline = hit.box.outline_of(hit.corners)
         self._best = max(self._best, hit, key=lambda seen: seen.confidence)
         self.marks[frame.index] = self._mark("detected")
+        self._remember_if_clear(hit)
+
+    def _remember_if_clear(self, hit: Detection) -> None:
+        """The last sight before a plate is hidden often shows it half hidden."""
+        if hit.confidence >= _STEADY_CONFIDENCE and not self._is_cut(hit.box):
+            self._clearest = self._hit_luma, hit.box
 
     def _mark(self, state: str) -> Mark:
         return Mark(self.box, self.confidence, state, self._outline)
@@ -215,10 +226,12 @@ class Car:
 
     def likeness(self, luma: Image, box: Box) -> float:
         """How well the surroundings of `box` correlate with this plate's at its last hit, from -1 to 1."""
-        before = resample(self._hit_luma, _surroundings(self.last_seen, 2.0, 1.2), (40, 24))
-        now = resample(luma, _surroundings(box, 2.2, 1.4), (44, 28))
-        return float(cv2.matchTemplate(now, before, cv2.TM_CCOEFF_NORMED).max())
+        return likeness.of_surroundings(self._hit_luma, self.last_seen, luma, box)
 
-
-def _surroundings(box: Box, across: float, down: float) -> Box:
-    return Box.around(box.cx, box.cy, box.size * across, box.size * down)
+    def has_other_characters(self, luma: Image, box: Box, clear_size: float) -> bool:
+        """Whether the plate at `box` is plainly not this one. Only two large, whole sights can show that."""
+        if self._clearest is None or self._is_cut(box):
+            return False
+        own_luma, own = self._clearest
+        is_clear = min(own.size, box.size) >= clear_size
+        return is_clear and likeness.of_characters(own_luma, own, luma, box) < _SAME_CHARACTERS

@@ -19,6 +19,7 @@ _CROWD = 20  # with each further this many cars, the steady ones get less attent
 _STEP_S, _MAX_STEP = 0.07, 4  # 15 steps a second, at 30 or 60 fps
 _MAX_HELD_PIXELS = 260_000_000  # a second of 4K at 30 fps
 _MIN_LIKENESS, _MIN_JUMP_LIKENESS = 0.6, 0.5
+_AWAY_S = 0.25  # the least time in which one car can take the place of another
 _SPARSE_S = 0.5  # between frames; a plate may then show in only one, and cannot be followed to the next
 
 
@@ -135,17 +136,22 @@ class CarTracker:
     def _has_left(self, box: Box) -> bool:
         return box.clipped(*self._size).area <= self._eagerness.least_in_view * box.area
 
-    @staticmethod
-    def _match(frame: Frame, cars: list[Car], hits: list[Detection]) -> tuple[list[Car], list[Detection]]:
+    def _match(self, frame: Frame, cars: list[Car], hits: list[Detection]) -> tuple[list[Car], list[Detection]]:
         """Give hits to cars. Returns the cars and hits that are left over."""
         matched = match([car.box for car in cars], [hit.box for hit in hits])
-        if frame.after_jump:  # the car in this place may well be another
-            luma = frame.square_luma
-            matched = {c: h for c, h in matched.items() if cars[c].likeness(luma, hits[h].box) >= _MIN_JUMP_LIKENESS}
+        matched = {car: hit for car, hit in matched.items() if not self._is_another(frame, cars[car], hits[hit].box)}
         for car, hit in matched.items():
             cars[car].hit(frame, hits[hit])
         taken = set(matched.values())
         return [c for i, c in enumerate(cars) if i not in matched], [h for i, h in enumerate(hits) if i not in taken]
+
+    def _is_another(self, frame: Frame, car: Car, box: Box) -> bool:
+        """Whether the plate that is in a car's place has come there while that car was out of sight."""
+        luma = frame.square_luma
+        if frame.after_jump and car.likeness(luma, box) < _MIN_JUMP_LIKENESS:
+            return True
+        was_away = car.misses > 0 and car.unseen_s > _AWAY_S
+        return was_away and car.has_other_characters(luma, box, self._target.clear_size)
 
     def _look_for(self, frame: Frame, cars: list[Car]) -> None:
         """Check the cars' own places, which costs far less than a scan."""
@@ -236,7 +242,13 @@ class CarTracker:
             else:
                 ghost.miss(frame)
         car.marks = ghost.marks | car.marks
-        return owner if owner and owner.misses and owner.last_hit < car.born else None
+        if not (owner and owner.misses and owner.last_hit < car.born):
+            return None
+        is_across_gap = ghost.misses > 0 and ghost.unseen_s > _AWAY_S
+        return None if is_across_gap and self._characters_differ(owner, car) else owner
+
+    def _characters_differ(self, former: Car, car: Car) -> bool:
+        return former.has_other_characters(*car.clearest_sight, self._target.clear_size)
 
     def _recognise(self, frame: Frame, car: Car) -> Car | None:
         """The hidden car that this one most looks like, among those that could have got here."""
@@ -245,7 +257,8 @@ class CarTracker:
             reach = (1 + 2 * other.unseen_s) * car.box.size
             near = any(math.dist(box[:2], car.box[:2]) < reach for box in (other.box, other.last_seen))
             resized = abs(math.log(car.box.size / other.last_seen.size)) > 0.3 + 0.3 * other.unseen_s
-            return near and not resized and other.misses > 0 and other.last_hit < car.born
+            is_possible = near and not resized and other.misses > 0 and other.last_hit < car.born
+            return is_possible and not self._characters_differ(other, car)
 
         alike = [(other.likeness(frame.square_luma, car.box), other) for other in self.known if could_be(other)]
         likeness, former = max(alike, key=lambda pair: pair[0], default=(0.0, None))
