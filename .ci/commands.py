@@ -68,7 +68,20 @@ def detect():
 
 
 def live():
-    lpd("live", CLIP, "--no-show", "--seconds", "1", "--csv", "live.csv", "--video", "live.mp4")
+    lpd(
+        "live",
+        CLIP,
+        "--no-show",
+        "--seconds",
+        "2",
+        "--csv",
+        "live.csv",
+        "--video",
+        "live.mp4",
+        "--events",
+        "live.jsonl",
+    )
+    assert '"event": "vehicle"' in Path("live.jsonl").read_text()
     assert frames_in("live.mp4")
 
 

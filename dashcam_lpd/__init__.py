@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .base.release import VERSION
 
 if TYPE_CHECKING:
-    from .api import PlateTracker, detect_plates, read_plates, track_clips, track_video
+    from .api import PlateTracker, detect_plates, live_events, read_plates, track_clips, track_video
     from .base.errors import UserError
     from .core import Box, Detection, Detector, FrameResult, Guess, Plate, Scene
     from .core.places import Place
@@ -39,6 +39,7 @@ __all__ = [
     "UserError",
     "Vehicle",
     "detect_plates",
+    "live_events",
     "load_detector",
     "read_plates",
     "track_clips",

@@ -2,13 +2,17 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from .base.errors import UserError
+from .base.limits import STILL_S
 from .batch.local import LocalExecutor
 from .card.destination import Destination
 from .card.run import CardRun
@@ -16,6 +20,9 @@ from .core import Detection, Detector, FrameResult, Image, Plate
 from .core.places import Place
 from .core.settings import Settings, check_number
 from .detection import load_detector
+from .events.listener import Listener
+from .events.recorded import RecordedEvents
+from .events.spotter import Spotter
 from .footage.clips import Clip, find_clips, is_time_lapse
 from .loop.events import Update
 from .loop.follower import Follower
@@ -56,10 +63,9 @@ def track_video(
 
 
 class _Gathering(Destination):
-    portraits = ()
-
-    def __init__(self, on_plate: Callable[[Place, Plate], object] | None) -> None:
-        self._on_plate = on_plate
+    def __init__(self, on_plate: Callable[[Place, Plate], object] | None, listener: Listener | None) -> None:
+        self._on_plate, self.portraits = on_plate, listener.pictures if listener else ()
+        self.events = RecordedEvents(listener.register) if listener else None
         self.vehicles: list[Vehicle] = []
 
     def rows_of(self, clip: Clip) -> AbstractContextManager[Export[TrackRow]]:
@@ -72,6 +78,8 @@ class _Gathering(Destination):
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
         self.vehicles.append(vehicle)
+        if self.events:
+            self.events.add(vehicle)
 
 
 def track_clips(
@@ -82,19 +90,48 @@ def track_clips(
     pattern: str | None = None,
     detector: str | Path = "conv",
     on_plate: Callable[[Place, Plate], object] | None = None,
+    on_event: Callable[[dict[str, Any]], object] | None = None,
+    watch: str | Path | None = None,
+    embed_crops: bool = False,
 ) -> list[Vehicle]:
     """The vehicles in clips and folders, as the `track` command finds them. `on_plate` is given each of its rows.
 
     A clip that is damaged or unreadable is reported by a warning.
     """
     clips = find_clips([Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)])
-    recipe = Recipe(settings or Settings(), str(detector), read=read or pattern is not None, pattern=pattern)
-    gathering = _Gathering(on_plate)
+    listener = Listener.of(on_event, watch, embed_crops)
+    read = read or pattern is not None or bool(listener)
+    recipe = Recipe(settings or Settings(), str(detector), read=read, pattern=pattern)
+    gathering = _Gathering(on_plate, listener)
     # Worker processes would run the caller's script again.
     outcome = CardRun(clips, recipe, gathering).run(LocalExecutor(), here=True)
+    if gathering.events:
+        gathering.events.finish()
     for message in outcome.notes + outcome.errors:
         warnings.warn(message, stacklevel=2)
     return sorted(gathering.vehicles, key=lambda vehicle: vehicle.track_id)
+
+
+def live_events(
+    sources: str | int | Path | Iterable[str | int | Path] | Mapping[str, str | int | Path],
+    settings: Settings | None = None,
+    *,
+    watch: str | Path | None = None,
+    seconds: float | None = None,
+    pattern: str | None = None,
+    detector: str | Path = "conv",
+    embed_crops: bool = False,
+    still_seconds: float = STILL_S,
+) -> Generator[dict[str, Any]]:
+    """The events of the `live` command. Cameras are tracked on threads of their own while you handle each."""
+    from .commands.live.stream import event_stream  # only now, as the rest of the API has no use for it
+
+    listed = [sources] if isinstance(sources, str | int | Path) else sources
+    pairs = listed.items() if isinstance(listed, Mapping) else [("", source) for source in listed]
+    recipe = Recipe(settings or Settings(), str(detector), read=True, pattern=pattern)
+    seconds = None if seconds is None else check_number("seconds", seconds, 0.001)
+    listen = partial(Listener, watch=watch, embed_crops=embed_crops, still_s=still_seconds)
+    return event_stream([(name, str(source)) for name, source in pairs], recipe, listen, seconds)
 
 
 def detect_plates(picture: Image, min_confidence: float = 0.5, *, detector: Detector | None = None) -> list[Detection]:
@@ -120,7 +157,14 @@ class PlateTracker:
         *,
         detector: Detector | None = None,
         reader: PlateReader | None = None,
+        on_event: Callable[[dict[str, Any]], object] | None = None,
+        watch: str | Path | None = None,
+        embed_crops: bool = False,
+        still_seconds: float = STILL_S,
     ) -> None:
+        self._listener = listener = Listener.of(on_event, watch, embed_crops, still_seconds)
+        self._spotter = Spotter(listener.register(), listener.pictures) if listener else None
+        reader = reader or (shipped_reader() if listener else None)
         self._fps = check_number("fps", fps, 0.001, 100_000)
         target, policy = followed_plate(detector or load_detector()), Policy.for_live(settings or Settings())
         self._loop = FrameLoop(Follower.of(target, policy, self._fps, reader))
@@ -135,12 +179,18 @@ class PlateTracker:
         if not time_s > self._time_s:
             raise UserError(f"time_s must keep rising, but {time_s} follows {self._time_s}")
         [update] = self._loop.step(frame_from_array(picture, self._index, time_s))
+        place = Place("", self._index, time_s, "", datetime.now().astimezone(), "computer")
         self._index, self._time_s = self._index + 1, time_s
+        if self._listener and self._spotter:
+            self._listener.refresh()
+            self._spotter.see(update, place)
         return _with_endings(update.results[0], update)
 
     def finish(self) -> tuple[Plate, ...]:
         """End every track. Gives the last plate of each, with its final reading."""
         [update] = self._loop.finish()
+        if self._spotter:
+            self._spotter.finish(update)
         return _endings(update)
 
 

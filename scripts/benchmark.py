@@ -22,6 +22,7 @@ from statistics import median
 from typing import NamedTuple
 
 import psutil
+from rigs import receivers, rtsp_cameras
 
 from dashcam_lpd.base.assets import SAMPLES
 from dashcam_lpd.core import Box, Guess, Plate
@@ -210,17 +211,53 @@ def search(_: Path) -> Figures:
         yield f"report --find, 20,000 vehicles in {size}", f"{median(seconds):.2f} s of CPU, median of 5"
 
 
+def _by_tenths(run: Run) -> str:
+    tenth = len(run.memory_mb) // 10
+    return " ".join(f"{median(run.memory_mb[part * tenth : (part + 1) * tenth]):.0f}" for part in range(10)) + " MB"
+
+
 def live(clip: Path, seconds: int = 600) -> Figures:
     """It needs a display; xvfb-run gives one."""
     long = ffmpeg("-stream_loop", seconds * 30 // count(clip), "-i", clip, "-c", "copy", "live.mp4")
-    run = timed(*COMMAND, "live", long, "--seconds", seconds, "--csv", "live.csv")
-    tenth = len(run.memory_mb) // 10
-    early, late = max(run.memory_mb[tenth : 2 * tenth]), max(run.memory_mb[-tenth:])
-    yield f"live for {seconds} s", f"{run.said}; {early:.0f} MB in the second tenth, {late:.0f} MB in the last"
+    run = timed(*COMMAND, "live", long, "--seconds", seconds, "--csv", "live.csv", "--status-seconds", 0)
+    yield f"live for {seconds} s", f"{run.said}; memory by tenths {_by_tenths(run)}"
 
 
-CASES: dict[str, Callable[[Path], Figures]] = {
-    case.__name__: case for case in (headline, sizes, length, copies, cards, skims, period, search, live)
+def _site(footage: Path, cameras: int, seconds: int, *options: object) -> str:
+    """RTSP cameras, with reading, a watch list, events and both kinds of delivery."""
+    Path("watch.txt").write_text("HF59LPD\n1VQ*\n")
+    with rtsp_cameras(footage, cameras, 10) as sources, receivers() as delivery:
+        before = sum(os.times()[2:4])
+        outputs = "--no-show", "--events", "events.jsonl", "--watch", "watch.txt", "--status-seconds", 0, *delivery
+        run = timed(*COMMAND, "live", *sources, *outputs, "--seconds", seconds, *options)
+        cores = (sum(os.times()[2:4]) - before) / run.seconds
+    said = [line for line in run.said.splitlines() if not line.startswith("match:")]
+    return f"{'; '.join(said)}; {cores:.2f} cores; memory by tenths {_by_tenths(run)}"
+
+
+def cameras(clip: Path, seconds: int = 300) -> Figures:
+    footage = ffmpeg("-i", clip, "-an", "-vf", "fps=15,scale=1280:720", *_LIKE_A_DASHCAM, "-b:v", "3M", "720p.mp4")
+    yield f"four 720p15 cameras for {seconds} s", _site(footage, 4, seconds)
+
+
+def endurance(clip: Path, seconds: int = 1800) -> Figures:
+    """The samples come round again only after they are forgotten, so that events keep coming."""
+    inputs = [word for path in (*sorted(SAMPLES.glob("*.mp4")), clip) for word in ("-t", 20, "-i", path)]
+    parts = "".join(f"[{number}:v]fps=10,crop=640:360:560:ih/3,setsar=1[{number}];" for number in range(4))
+    joined = "-filter_complex", f"{parts}[0][1][2][3]concat=4"
+    footage = ffmpeg(*inputs, *joined, "-an", *_LIKE_A_DASHCAM, "-crf", 20, "360p.mp4")
+    kept = "--video", "site.mp4", "--segment-minutes", 1, "--crops", "crops", "--keep-days", 0.002, "--csv", "site.csv"
+    yield f"two 360p10 cameras for {seconds} s", _site(footage, 2, seconds, *kept)
+
+
+def matches(_: Path) -> Figures:
+    script = Path(__file__).with_name("event_accuracy.py")
+    yield "the samples, played live", subprocess.check_output([sys.executable, script, SAMPLES], text=True).strip()
+
+
+_LASTING = (live, cameras, endurance)
+CASES: dict[str, Callable[..., Figures]] = {
+    case.__name__: case for case in (headline, sizes, length, copies, cards, skims, period, search, *_LASTING, matches)
 }
 
 
@@ -229,6 +266,7 @@ def main() -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
     parser.add_argument("--peer")
+    parser.add_argument("--seconds", type=int, help="how long the live cases last")
     arguments = parser.parse_args()
     clip = arguments.clip.resolve()
     if arguments.peer:
@@ -240,7 +278,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         for case in arguments.cases or CASES:
-            for name, figure in CASES[case](clip):
+            lasting = [arguments.seconds] if arguments.seconds and CASES[case] in _LASTING else []
+            for name, figure in CASES[case](clip, *lasting):
                 print(f"{name}: {figure}", flush=True)
 
 

@@ -32,7 +32,7 @@ class Needs(NamedTuple):
 
 _LIBRARIES = {"libgl1": "GL", "libglib2.0-0": "glib-2.0", "libsm6": "SM", "libxext6": "Xext"}
 _TO_RUN = _LIBRARIES | {"libimage-exiftool-perl": "exiftool"}
-_PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip"} | {
+_PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip", "mosquitto": "mosquitto_passwd"} | {
     name: name for name in ("ffmpeg", "xdotool", "openbox", "chromium", "strace", "openssl")
 }
 _CORE = (
@@ -50,7 +50,19 @@ _CORE = (
 RUN = Needs(ROOT / "requirements/run.lock", _CORE, _TO_RUN)
 TEST = Needs(
     ROOT / "requirements/test.lock",
-    (*_CORE, "pytest", "pytest-xdist", "hypothesis", "playwright", "trackeval", "motrics", "distributed", "globox"),
+    (
+        *_CORE,
+        "pytest",
+        "pytest-xdist",
+        "hypothesis",
+        "playwright",
+        "trackeval",
+        "motrics",
+        "distributed",
+        "globox",
+        "paho-mqtt",
+        "urllib3",
+    ),
     _TO_RUN | _PROGRAMS,
 )
 

@@ -66,6 +66,14 @@ def clip(tmp_path_factory, drive):
 
 
 @pytest.fixture(scope="session")
+def long_clip(clip, tmp_path_factory):
+    """Minutes of one still frame with two plates."""
+    second = tmp_path_factory.mktemp("clips") / "second.mp4"
+    ffmpeg("-i", clip, "-vf", "loop=29:1:0", "-frames:v", "30", "-an", "-crf", "16", "-g", "10", second)
+    return ffmpeg("-stream_loop", "200", "-i", second, "-c", "copy", second.with_name("long.mkv"))
+
+
+@pytest.fixture(scope="session")
 def still(tmp_path_factory):
     path = tmp_path_factory.mktemp("stills") / "night.png"
     ffmpeg("-ss", "3", "-i", SAMPLES / "night.mp4", "-frames:v", "1", path)

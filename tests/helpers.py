@@ -67,6 +67,11 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
+def events_in(path):
+    """Those whose lines are whole."""
+    return [json.loads(line) for line in Path(path).read_text().split("\n")[:-1]] if Path(path).exists() else []
+
+
 def box_of(row):
     return Box(*(float(row[name]) for name in "xywh"))
 

@@ -15,7 +15,6 @@ from cameras import PASSWORD, mjpeg_server, needs_mediamtx, rtsp_camera
 from helpers import (
     COMMAND,
     agreement,
-    ffmpeg,
     frame_times,
     free_port,
     ids_of,
@@ -35,26 +34,7 @@ from dashcam_lpd.commands.live.access import Access
 from dashcam_lpd.commands.live.feed import Feed
 from dashcam_lpd.commands.live.sources import Camera, PacedFile, Stream
 from dashcam_lpd.results.overlay import track_colour
-
-
-@pytest.fixture(scope="module")
-def long_clip(clip, tmp_path_factory):
-    """Minutes of one still frame with two plates."""
-    second = ffmpeg(
-        "-i",
-        clip,
-        "-vf",
-        "loop=29:1:0",
-        "-frames:v",
-        "30",
-        "-an",
-        "-crf",
-        "16",
-        "-g",
-        "10",
-        tmp_path_factory.mktemp("l") / "a.mp4",
-    )
-    return ffmpeg("-stream_loop", "200", "-i", second, "-c", "copy", second.with_name("long.mkv"))
+from dashcam_lpd.window.display import MATCH
 
 
 def test_live_reads_each_plate_and_keeps_its_text_from_then_on(lpd, clip):
@@ -172,7 +152,7 @@ def test_sources_that_cannot_work_are_one_line_without_the_password(lpd, refused
         assert ("connection was refused" in said, PASSWORD in said, said.count("\n")) == (True, False, 1)
     with mjpeg_server(clip) as address:
         refused("no such stream", "live", f"{address}/missing", "--no-show", "--csv", "out.csv")
-        assert PASSWORD not in lpd("live", "0", address, status=2).err + lpd("track", address, status=1).err
+        assert PASSWORD not in lpd("live", "97", address, status=1).err + lpd("track", address, status=1).err
     assert not Path("out.csv").exists()
 
 
@@ -319,3 +299,31 @@ def test_a_paused_file_steps_by_one_frame_and_closing_the_window_ends_the_run(di
         said = process.communicate(timeout=20)[1]
     assert process.returncode == 0, said
     assert table in said
+
+
+def test_the_window_tiles_its_sources_and_shows_a_match(display, long_clip):
+    Path("watch.txt").write_text("EN853KV, staff")
+    off = f"off=http://127.0.0.1:{free_port()}"
+    with running(*COMMAND, "live", off, long_clip, "--watch", "watch.txt", env=display) as process:
+        desk = Desk(display)
+        wait_for(lambda: desk.count(MATCH) > 1500)
+        screen = desk.screenshot()
+        blank, matched = ((screen == colour).all(2).sum(0).argmax() for colour in ((40, 40, 40), MATCH))
+        assert ((screen == 40).all(2).sum() > 400_000, matched - blank > 600) == (True, True)
+        desk.press("q")
+        assert process.wait(20) == 0
+
+
+def test_frames_that_come_in_a_burst_are_not_dropped(monkeypatch):
+    monkeypatch.setattr(feeds, "_LONGEST_WAIT_S", 5)  # so that a busy machine does not count
+
+    class Burst:
+        name = "burst"
+
+        def frames(self):
+            yield from [lambda index, *_: index] * 5
+            time.sleep(0.1)
+
+    with closing(Feed(Burst(), print)) as feed:
+        wait_for(lambda: feed.received >= 5)
+        assert [feed.take(1).frame for _ in range(5)] == [0, 1, 2, 3, 4]

@@ -59,7 +59,7 @@ def card(clip):
         "track card --read --jobs 2 --csv out.csv",
         "redact card/a.mp4 --output safe.mp4",
         "report card/a.mp4 --output report",
-        "live card/a.mp4 --no-show --csv out.csv",
+        "live card/a.mp4 --no-show --csv out.csv --events out.jsonl",
     ],
 )
 def test_a_command_tries_no_connection_and_leaves_nothing_at_home(traces, card, arguments):

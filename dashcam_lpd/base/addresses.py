@@ -10,7 +10,7 @@ _IN_PATH = re.compile(r"((?:pass(?:wd|word)?|pwd|token|key|auth|secret)=)\S*", r
 
 def without_secrets(text: str) -> str:
     """Text with the login and the query cut from any address in it. Some cameras take a password in the path, too."""
-    if not re.search(r"\b(rtsps?|rtmps?|https?|ftp|srt|tcp|tls):/", text, re.IGNORECASE):
+    if not re.search(r"\b(rtsps?|rtmps?|mqtts?|https?|ftp|srt|tcp|tls):/", text, re.IGNORECASE):
         return text
     text = _AMBIGUOUS.sub(r"\1***", text)
     return _IN_PATH.sub(r"\1***", _QUERY.sub(r"\1", _USER.sub(r"\1", text)))

@@ -35,7 +35,7 @@ _COMMANDS: list[Callable[..., None]] = [
 ]
 
 
-_OUTPUTS = ("csv", "video", "summary", "crops", "route", "output", "sheet", "xml")
+_OUTPUTS = ("csv", "video", "summary", "crops", "route", "output", "sheet", "xml", "events", "queue")
 """Any other path that a command is given is an input."""
 
 
@@ -45,7 +45,7 @@ class _Command(TyperCommand):
         with context.ensure_object(Guard) as guard:
             for name, given in context.params.items():
                 values = given if isinstance(given, list | tuple) else [given]
-                paths = [Path(value) for value in values if isinstance(value, Path) or name in ("detector", "source")]
+                paths = [Path(value) for value in values if isinstance(value, Path) or name == "detector"]
                 for path in paths:
                     refuse_loop(path)
                 guard.protect([] if name in _OUTPUTS else paths)

@@ -11,6 +11,9 @@ from ..base.errors import UserError
 
 OWN_KEYS = "config.own_keys"
 """In a context's `meta`: the keys that were in the command's own table."""
+CAMERAS = "config.cameras"
+"""There too: by name, each of `live`'s cameras, with its source and the values of its own options."""
+_CAMERA_KEYS = ("ignore", "size", "fps", "stream", "password-file", "trust", "verify")
 _MAX_BYTES = 1 << 20
 
 
@@ -36,6 +39,9 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     for key, table in tables.items():
         if key.lower() not in commands:
             raise UserError(f"{path}: unknown table [{key}]; the commands are {', '.join(commands)}")
+        if key.lower() == context.info_name == "live":
+            context.meta[CAMERAS] = _cameras(context, path, table.get("cameras", {}))
+        table = {name: value for name, value in table.items() if (key.lower(), name) != ("live", "cameras")}
         checked = _checked(path, table, commands[key.lower()])
         if key.lower() == context.info_name:
             chosen |= checked
@@ -43,6 +49,20 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     own = _options(context.command)
     context.default_map = {own[name].name: value for name, value in chosen.items() if name in own}
     return path
+
+
+def _cameras(context: typer.Context, path: Path, tables: object) -> dict[str, dict[str, Any]]:
+    if not (isinstance(tables, dict) and all(isinstance(table, dict) for table in tables.values())):
+        raise UserError(f"{path}: each camera needs a table of its own, such as [live.cameras.gate]")
+    options, cameras = {key: _options(context.command)[key] for key in _CAMERA_KEYS}, {}
+    for name, table in tables.items():
+        table = {key.lower(): value for key, value in table.items()}
+        if not isinstance(source := table.pop("source", None), str | int):
+            raise UserError(f"{path}: the camera {name} needs a source: its address, number or file")
+        own = {options[key]: text for key, text in _checked(path, table, options).items()}
+        cameras[name] = {option.name: option.process_value(context, text) for option, text in own.items()}
+        cameras[name]["source"] = str(source)
+    return cameras
 
 
 def _checked(path: Path, table: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:

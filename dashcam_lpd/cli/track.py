@@ -11,11 +11,13 @@ from ..base.errors import UserError
 from ..base.limits import SKIM_CAVEAT
 from ..files.guard import Guard
 from . import options as shared
+from .events import make_event_plan
 from .groups import option_group
 from .output import conclude, counted, say, wrote
 
 if TYPE_CHECKING:
     from ..batch.executor import Executor
+    from ..events.publisher import EventPlan
     from ..footage.selection import Selection
     from ..loop.recipe import Recipe
 
@@ -28,6 +30,7 @@ TablePath = Annotated[
 @option_group("executor", shared.make_executor)
 @option_group("recipe", shared.make_recipe)
 @option_group("selection", shared.make_selection)
+@option_group("plan", make_event_plan)
 def track(
     inputs: shared.Inputs,
     csv: TablePath = None,
@@ -41,6 +44,7 @@ def track(
     show: Annotated[bool, typer.Option(help="Play the clips in a window.")] = False,
     skim: shared.Skim = False,
     *,
+    plan: "EventPlan | None",
     selection: "Selection",
     recipe: "Recipe",
     executor: "Executor",
@@ -54,11 +58,12 @@ def track(
         raise UserError("--video and --show run on this machine, so cannot be used with --scheduler")
     if skim and video:
         raise UserError("--skim decodes too few frames for --video; run without it, with --from and --to")
-    clips, named = selection.clips(inputs, say), TrackOutputs(csv, format, video, summary, crops, route)
+    clips, named = selection.clips(inputs, say), TrackOutputs(csv, format, video, summary, crops, route, plan)
     clips = [clip.skimmed() if skim else clip for clip in clips]
-    if not (named.paths or show):
+    recipe = replace(recipe, read=recipe.read or bool(plan))
+    if not (named.paths or show or (plan and plan.has_outputs)):
         named = replace(named, tracks=default_tracks(inputs, clips, format))
-    files = TrackFiles(clips, named, guard, has_texts=recipe.read)
+    files = TrackFiles(clips, named, guard, say, has_texts=recipe.read)
     with ExitStack() as stack:
         window = None
         if show:

@@ -1,15 +1,18 @@
 """The files that `track` writes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..base.errors import UserError
 from ..card.destination import Destination
+from ..events.publisher import EventPlan, Publisher
+from ..events.recorded import RecordedEvents
 from ..files.guard import Guard
 from ..files.paths import STDOUT, is_device
-from ..files.writing import growing_file, whole_file
+from ..files.writing import growing_file, whole_file, write_now
 from ..footage.clips import Clip
 from ..footage.output_names import claim_for_each, default_output
 from ..results.exports import PER_CLIP_SUFFIXES, CsvExport, Export, NoExport, clip_export, table_export
@@ -32,16 +35,18 @@ class TrackOutputs:
     summary: Path | None = None
     crops: Path | None = None
     route: Path | None = None
+    events: EventPlan | None = None
 
     def __post_init__(self) -> None:
-        if self.video == STDOUT or self.tracks == self.summary == STDOUT:
-            raise UserError("standard output can take one table, and no video")
+        if self.video == STDOUT or self.paths.count(STDOUT) > 1:
+            raise UserError("standard output can take one table or the events, and no video")
         if self.route:
             check_map_name(self.route)
 
     @property
     def paths(self) -> list[Path]:
-        return [path for path in (self.tracks, self.video, self.summary, self.crops, self.route) if path]
+        events = self.events and self.events.file
+        return [path for path in (self.tracks, self.summary, self.video, self.crops, self.route, events) if path]
 
 
 def default_tracks(inputs: Sequence[Path], clips: Sequence[Clip], format: str) -> Path:
@@ -52,7 +57,10 @@ def default_tracks(inputs: Sequence[Path], clips: Sequence[Clip], format: str) -
 class TrackFiles(Destination):
     """Every path is claimed as this is made, before any work is done."""
 
-    def __init__(self, clips: Sequence[Clip], named: TrackOutputs, guard: Guard, *, has_texts: bool) -> None:
+    def __init__(
+        self, clips: Sequence[Clip], named: TrackOutputs, guard: Guard, say: Callable[[str], None], *, has_texts: bool
+    ) -> None:
+        self._say = say
         self._clips, self._named, self._guard, self._has_texts = clips, named, guard, has_texts
         guard.protect(clip.path for clip in clips)
         self._clip_tables = self._claim_clip_tables()
@@ -62,10 +70,13 @@ class TrackFiles(Destination):
         self._tracks: Export[TrackRow] = NoExport()
         self._summary: Export[Vehicle] = NoExport()
         self._journey, self._sightings = Journey(), list[Sighting]()
-        if named.crops or named.summary or named.route:
-            self.portraits = _CROP_KINDS if named.crops else ()
-        for path in (named.tracks, named.summary, named.video, named.crops, named.route):
-            if path and (path.is_dir() or not is_device(path)):
+        self._events: RecordedEvents | None = None
+        if named.events:
+            named.events.claim(guard)
+        if named.crops or named.summary or named.route or named.events:
+            self.portraits = _CROP_KINDS if named.crops else named.events.pictures if named.events else ()
+        for path in named.paths:
+            if path.is_dir() or not is_device(path):
                 self.resume_folder = path / ".resume" if path.is_dir() else path.with_name(f"{path.name}.resume")
                 break
 
@@ -95,7 +106,14 @@ class TrackFiles(Destination):
             if named.summary:
                 file = stack.enter_context(growing_file(named.summary))
                 self._summary = CsvExport(file, SUMMARY.given(read=self._has_texts, crops=bool(named.crops)))
+            if plan := named.events:
+                write = partial(write_now, stack.enter_context(growing_file(plan.file))) if plan.file else None
+                publisher = Publisher(plan, write, self._say)
+                stack.enter_context(publisher.opened())
+                self._events = RecordedEvents(partial(plan.register, publisher.emit))
             yield
+            if self._events:
+                self._events.finish()
         if named.route:
             write_map(named.route, self._journey, self._sightings)
         if self._crops:
@@ -128,3 +146,5 @@ class TrackFiles(Destination):
                     draft.write_bytes(jpeg)
                 vehicle.crops[kind] = str(path)
         self._summary.write([vehicle])
+        if self._events:
+            self._events.add(vehicle)

@@ -54,6 +54,12 @@ def open_text(path: Path) -> TextIO:
     return open(target, "w", encoding="utf-8", errors="backslashreplace", newline="", closefd=path != STDOUT)
 
 
+def write_now(file: TextIO, text: str) -> None:
+    """For a reader that is waiting at the other end."""
+    file.write(text)
+    file.flush()
+
+
 @contextmanager
 def growing_file(path: Path) -> Iterator[TextIO]:
     """A table that is worth keeping even if it is cut short. It has the name NAME.partial until it is whole."""

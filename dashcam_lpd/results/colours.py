@@ -41,7 +41,7 @@ def body_colour(picture: Image, plate: Box) -> str:
     scene, body = scene_view(picture), body_view(picture, plate)
     if body is None or picture.ndim == 2 or not _is_daylight(scene):
         return ""
-    chances = _shipped_network()(np.dstack([body, scene]).transpose(2, 0, 1)[None])[0]
+    chances = shipped_namer()(np.dstack([body, scene]).transpose(2, 0, 1)[None])[0]
     return COLOURS[chances.argmax()] if chances.max() >= _SURE else ""
 
 
@@ -72,5 +72,5 @@ def _is_daylight(scene: Image) -> bool:
 
 
 @cache
-def _shipped_network() -> Network:
+def shipped_namer() -> Network:
     return Network.stored(load_model(MODELS / "colour.npz"), "namer", VIEWS, (1, len(COLOURS)))

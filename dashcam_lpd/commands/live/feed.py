@@ -1,8 +1,9 @@
-"""Reading a source on a thread, so that the newest frame always wins."""
+"""Reading a source on a thread, so that the delay does not grow however slowly its frames are taken."""
 
 import atexit
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
@@ -15,6 +16,8 @@ _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 4.0
 _LAST_READ_S = OPEN_TIMEOUT_S + 1  # opening is the longest that a stream blocks for
 _WARN_AFTER_S = OPEN_TIMEOUT_S + 2  # so that a stream's own, more telling, errors come first
 _FIRST_PICTURE_S = 2 * OPEN_TIMEOUT_S + KEY_FRAME_WAIT_S
+_LONGEST_WAIT_S, _MOST_WAITING = 0.2, 30
+"""Frames come in bursts, from a network or after the system has paused a thread, so a few may wait."""
 
 
 class Arrival(NamedTuple):
@@ -25,17 +28,19 @@ class Arrival(NamedTuple):
 
 
 class Feed:
-    """Reconnects, with back-off, any source that has worked once. A file simply ends."""
+    """Reconnects, with back-off, any source that has worked once, and if `is_patient` any other. A file simply ends."""
 
-    def __init__(self, source: LiveSource, say: Callable[[str], None]) -> None:
+    def __init__(self, source: LiveSource, say: Callable[[str], None], *, is_patient: bool = False) -> None:
         self._taken_at, self._warned = time.monotonic(), False
-        self._source, self._say = source, say
+        self._source, self._say, self._is_patient = source, say, is_patient
         self._changed = threading.Condition()
         self._stop = threading.Event()
-        self._newest: Arrival | None = None
+        self._waiting: deque[Arrival] = deque()
         self._error: Exception | None = None
         self.received = self.dropped = self.connections = 0
         self.ended = False
+        self.problem = ""
+        """Why the last try to connect failed."""
         self.held = False
         """While set, a file waits for each frame to be taken."""
         # A daemon, because a read from the network cannot be interrupted.
@@ -43,10 +48,11 @@ class Feed:
         self._thread.start()
 
     def take(self, timeout_s: float) -> Arrival | None:
-        """The newest frame not yet taken. Once there will be no more, `is_done` is true."""
+        """The oldest frame that has not waited too long, or else the newest. After the last, `is_done` is true."""
         with self._changed:
-            self._changed.wait_for(lambda: self._newest or self.ended, timeout_s)
-            arrival, self._newest = self._newest, None
+            self._changed.wait_for(lambda: self._waiting or self.ended, timeout_s)
+            self._drop_stale()
+            arrival = self._waiting.popleft() if self._waiting else None
             self._changed.notify_all()
         if self._error and not arrival:
             raise self._error
@@ -56,17 +62,29 @@ class Feed:
             self._check_wait(time.monotonic() - self._taken_at)
         return arrival
 
+    def _drop_stale(self) -> None:
+        waiting, too_old = self._waiting, time.monotonic() - _LONGEST_WAIT_S
+        while len(waiting) > 1 and not self.held and (waiting[0].decoded_at < too_old or len(waiting) > _MOST_WAITING):
+            waiting.popleft()
+            self.dropped += 1
+
     def _check_wait(self, waited_s: float) -> None:
         """On the taker's thread, as the reader's may be held inside a library for any length of time."""
         if not self.received and waited_s > _FIRST_PICTURE_S:
-            raise UserError(f"{self._source.name}: no picture came in {waited_s:.0f} s; check the camera")
+            self.problem = f"{self._source.name}: no picture came in {waited_s:.0f} s; check the camera"
+            if not self._is_patient:
+                raise UserError(self.problem)
         if waited_s > _WARN_AFTER_S and not self._warned:
             self._warned = True
             self._say(f"{self._source.name}: no picture for {waited_s:.0f} s; still trying")
 
     @property
     def is_done(self) -> bool:
-        return self.ended and not self._newest and not self._error
+        return self.ended and not self._waiting and not self._error
+
+    @property
+    def reconnections(self) -> int:
+        return max(0, self.connections - 1)
 
     def close(self) -> None:
         self._stop.set()
@@ -83,19 +101,20 @@ class Feed:
                 before, problem = self.received, ""
                 try:
                     self._connect()
+                    if not (self.received or self._stop.is_set()):
+                        raise UserError(f"{self._source.name}: connected, but no picture came; check the camera")
                 except UserError as error:
-                    if not self.received or isinstance(self._source, PacedFile):
+                    if not (self.received or self._is_patient) or isinstance(self._source, PacedFile):
                         raise
                     problem = str(error)
                 if isinstance(self._source, PacedFile) or self._stop.is_set():
                     return
-                if not self.received:
-                    raise UserError(f"{self._source.name}: connected, but no picture came; check the camera")
                 if self.received > before:
                     self._say(f"{self._source.name}: the picture stopped; reconnecting")
                     retry_s, said = _FIRST_RETRY_S, ""
                 if problem and problem != said:
                     self._say(said := problem)
+                self.problem = problem
                 self._stop.wait(retry_s)
                 retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
         except Exception as error:  # raised again on the loop's thread
@@ -116,10 +135,10 @@ class Feed:
                 self._say(f"{self._source.name}: reconnected")
             frame = make(self.received, now - self._origin, datetime.now().astimezone())
             with self._changed:
-                self._changed.wait_for(lambda: not (self.held and self._newest) or self._stop.is_set())
+                self._changed.wait_for(lambda: not (self.held and self._waiting) or self._stop.is_set())
                 self.received += 1
-                self.dropped += self._newest is not None
-                self._newest = Arrival(frame, time.monotonic() if self.held else now, self.connections)
+                self._waiting.append(Arrival(frame, time.monotonic() if self.held else now, self.connections))
+                self._drop_stale()
                 self._changed.notify_all()
             if self._stop.is_set():
                 frames.close()

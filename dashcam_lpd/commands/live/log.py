@@ -36,7 +36,7 @@ def _is_torn(column: str, cell: str) -> bool:
 
 
 class LiveLog:
-    """Rows take the layout of the file as it stands. A new file is made only by `start`."""
+    """Rows take the layout of the file as it stands. A new file is made only by `start`, or the first `write`."""
 
     def __init__(self, path: Path, table: Table[TrackRow], say: Callable[[str], None]) -> None:
         self.path, self._table = path, table
@@ -59,6 +59,10 @@ class LiveLog:
             raise UserError(f"cannot continue {path}: not a CSV table ({error}); name another file") from None
         say(f"{path}: continuing from id {self.last_id + 1}")
 
+    @property
+    def is_started(self) -> bool:
+        return self._file is not None
+
     def start(self) -> None:
         self._file = open_text(self.path) if self._is_new else _open(self.path, "a")
         self._writer = csv.writer(self._file, delimiter=self._delimiter, lineterminator="\n")
@@ -67,6 +71,8 @@ class LiveLog:
             self._file.flush()
 
     def write(self, rows: Iterable[TrackRow]) -> None:
+        if not self._file:
+            self.start()
         assert self._file
         for row in rows:
             cells = self._table.cells(row)

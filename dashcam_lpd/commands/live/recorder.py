@@ -1,13 +1,15 @@
-"""Recording live results, so that a power cut loses only the last second."""
+"""Recording one camera, so that a power cut loses only the last second."""
 
 import math
-import os
 import queue
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from ...base.threads import yield_to_others
 from ...core import FrameResult
@@ -15,13 +17,16 @@ from ...core.places import Place
 from ...files.guard import Guard
 from ...files.paths import unused_path
 from ...results.overlay import AnnotatedVideo
-from ...results.schema import TrackRow
 from ...video.writer import container_format, write_recording
-from .log import LiveLog
+from .archive import Archive
 from .sources import LiveSource
 
 _BACKLOG = 15  # frames
-_SYNC_EVERY_S = 0.5
+
+
+class Segments(NamedTuple):
+    length_s: float
+    archive: Archive
 
 
 def claim_recording(guard: Guard, path: Path) -> Path:
@@ -34,74 +39,59 @@ def claim_recording(guard: Guard, path: Path) -> Path:
 
 
 class Recorder:
-    """Files are made at the first frame, so that a source that never works leaves none."""
+    """A file is made at its first frame, so that a source that never works leaves none."""
 
-    def __init__(self, source: LiveSource, log: LiveLog | None, video: Path | None) -> None:
-        self._source, self._log, self._video = source, log, video
-        self.last_id = log.last_id if log else 0
-        """The ids up to this one belong to earlier runs."""
+    def __init__(self, source: LiveSource, path: Path, segments: Segments | None) -> None:
+        self._source, self._path, self._segments = source, path, segments
         self._queue: queue.Queue[FrameResult | None] = queue.Queue()
         self._encoder = threading.Thread(target=self._encode, daemon=True)
-        self._closed = threading.Event()
         self._error: Exception | None = None
-        self._started = False
         self._deadline = math.inf
+        self.writing: Path | None = None
         self.unrecorded = 0
         """Frames left out of the video because the encoder was behind. The video keeps its true speed."""
 
     def __enter__(self) -> Self:
+        self._encoder.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closed.set()
         self._deadline = time.monotonic() + 0.3  # stopping may take a second at most, so a backlog is let go
-        if self._log:
-            self._log.close()
-        if self._encoder.is_alive():
-            self._queue.put(None)
-            self._encoder.join()
+        self._queue.put(None)
+        self._encoder.join()
         if self._error:
             raise self._error
 
-    def write(self, result: FrameResult) -> None:
-        if not self._started:
-            self._start()
+    def write(self, result: FrameResult, _: Place) -> None:
         if self._error:
             raise self._error
-        frame = result.frame
-        if self._log and result.plates:
-            place = Place(
-                self._source.name, frame.index, frame.time_s, captured_at=frame.captured_at, captured_at_from="computer"
-            )
-            self._log.write(TrackRow(place, plate) for plate in result.plates)
-        if self._video and self._queue.qsize() < _BACKLOG:
+        if self._queue.qsize() < _BACKLOG:
             self._queue.put(result)
-        elif self._video:
+        else:
             self.unrecorded += 1
 
-    def _start(self) -> None:
-        self._started = True
-        if self._log:
-            self._log.start()
-        if self._video:
-            self._encoder.start()
-        threading.Thread(target=self._sync, daemon=True).start()
-
     def _encode(self) -> None:
-        assert self._video
         yield_to_others()
         try:
-            with write_recording(self._video, self._source.fps) as writer:
-                annotated = AnnotatedVideo(writer)
-                for result in iter(self._queue.get, None):
-                    if time.monotonic() < self._deadline:
-                        annotated.write(result)
+            for _, part in groupby(self._results(), self._segment_of):
+                first = next(part)
+                start_s = first.frame.time_s if self._segments else 0
+                with self._new_file(first) as self.writing, write_recording(self.writing, self._source.fps) as writer:
+                    annotated = AnnotatedVideo(writer)
+                    for result in chain([first], part):
+                        frame = replace(result.frame, time_s=result.frame.time_s - start_s)
+                        annotated.write(replace(result, frame=frame))
         except Exception as error:  # raised again on the loop's thread
             self._error = error
 
-    def _sync(self) -> None:
-        while not self._closed.wait(_SYNC_EVERY_S):
-            for path in (self._log and self._log.path, self._video):
-                if path and path.is_file():
-                    with suppress(OSError), path.open("rb+") as file:
-                        os.fsync(file.fileno())
+    def _results(self) -> Iterator[FrameResult]:
+        return (result for result in iter(self._queue.get, None) if time.monotonic() < self._deadline)
+
+    def _segment_of(self, result: FrameResult) -> float:
+        return result.frame.time_s // self._segments.length_s if self._segments else 0
+
+    def _new_file(self, first: FrameResult) -> AbstractContextManager[Path]:
+        if not self._segments:
+            return nullcontext(self._path)
+        name = f"{self._path.stem}-{first.frame.captured_at:%Y%m%d-%H%M%S}{self._path.suffix}"
+        return self._segments.archive.new_file(name, self._segments.length_s)

@@ -1,0 +1,1 @@
+"""One event for each vehicle, live or recorded; the watch list; and their way to files and other machines."""
