@@ -27,7 +27,7 @@ from .footage.clips import Clip, find_clips, is_time_lapse
 from .loop.events import Update
 from .loop.follower import Follower
 from .loop.frame_loop import FrameLoop
-from .loop.plates import followed_plate
+from .loop.plates import plate_target
 from .loop.recipe import Recipe
 from .loop.stills import find_plates
 from .reading.fusion import Reading
@@ -48,7 +48,7 @@ def track_video(
     reader: PlateReader | None = None,
 ) -> Iterator[FrameResult]:
     """One result for each frame of a video file, in order. Damage that cost frames is reported by a warning."""
-    target, policy = followed_plate(detector or load_detector()), Policy.for_recordings(settings or Settings())
+    target, policy = plate_target(detector or load_detector()), Policy.for_recordings(settings or Settings())
     with VideoFile(Path(path)) as video:
         loop = FrameLoop(Follower.of(target, policy, video.fps, reader))
         with closing(loop.run(video.frames(), is_time_lapse=is_time_lapse(video))) as updates:
@@ -166,7 +166,7 @@ class PlateTracker:
         self._spotter = Spotter(listener.register(), listener.pictures) if listener else None
         reader = reader or (shipped_reader() if listener else None)
         self._fps = check_number("fps", fps, 0.001, 100_000)
-        target, policy = followed_plate(detector or load_detector()), Policy.for_live(settings or Settings())
+        target, policy = plate_target(detector or load_detector()), Policy.for_live(settings or Settings())
         self._loop = FrameLoop(Follower.of(target, policy, self._fps, reader))
         self._index, self._time_s = 0, -math.inf
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dashcam_lpd import Box, Settings, detect_plates, load_detector
-from dashcam_lpd.loop.band import Band
+from dashcam_lpd.loop.band import PlateBand
 from dashcam_lpd.loop.frame_loop import FrameLoop
 from dashcam_lpd.loop.recipe import Recipe
 from dashcam_lpd.tracking.policy import Policy
@@ -18,7 +18,7 @@ BLANK = np.zeros((1000, 64), np.uint8)
 
 
 def scanned_rows(policy, middles_at, seconds, cut_at=None):
-    band, rows = Band(policy), []
+    band, rows = PlateBand(policy), []
     for index in range(0, 30 * seconds, 10):
         frame = replace(frame_from_array(BLANK, index, index / 30), after_cut=index == cut_at)
         rows.append(band.rows(frame))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from dashcam_lpd import Box, Detection, Region, Settings
 from dashcam_lpd.core import Frame
-from dashcam_lpd.detection.targets import plate_target
+from dashcam_lpd.loop.plates import plate_target
 from dashcam_lpd.tracking.kcf import Kcf
 from dashcam_lpd.tracking.matching import match, similar_pairs, similarity
 from dashcam_lpd.tracking.policy import Policy

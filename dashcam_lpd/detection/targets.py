@@ -25,6 +25,10 @@ class Target:
     vouches: Callable[[Image, Detection], bool] = lambda luma, hit: False
     """A second opinion on a hit of `clear_size` or more that the detector doubts."""
 
+    @property
+    def knows_close_ups(self) -> bool:
+        return self.clear_size < math.inf
+
     def scan(self, frame: Frame, min_confidence: float = 0.0, rows: range | None = None) -> list[Detection]:
         """Preprocess the whole frame, and search it. Small things need be found only in `rows`."""
         return self.detector.detect(preprocess(frame.square_luma, frame.bgr, min_confidence, rows))
@@ -52,9 +56,3 @@ class Target:
     @cached_property
     def _inspector(self) -> Inspector:
         return as_inspector(self.detector)
-
-
-def plate_target(detector: Detector) -> Target:
-    clear_size = 36 if isinstance(detector, Glancer) else math.inf  # no other detector is sure enough from one look
-    # Under 14 px, too much of the road looks like a plate.
-    return Target(detector, min_size=10, min_new_size=14, clear_size=clear_size)

@@ -12,7 +12,7 @@ _MEMORY_S = 10
 _MARGIN = 0.09  # of the frame's height
 
 
-class Band:
+class PlateBand:
     """Learnt from the footage, so it suits any camera. A plate outside it is found by the next whole scan, which comes
     soon enough for hindsight to trace it back."""
 

@@ -23,7 +23,10 @@ class Follower:
     @classmethod
     def of(cls, target: Target, policy: Policy, fps: float, reader: PlateReader | None = None) -> Self:
         """With the usual parts, whose results depend on nothing but the frames."""
-        scanner = InStepScanner(target, policy, RegularScans(policy, fps))
+        return cls.scanned_by(InStepScanner(target, policy, RegularScans(policy, fps)), target, policy, reader)
+
+    @classmethod
+    def scanned_by(cls, scanner: FindSource, target: Target, policy: Policy, reader: PlateReader | None = None) -> Self:
         return cls(scanner, CarTracker(target, policy), Chronicle(policy.settings, reader))
 
     def track(self, frame: Frame, finds: Finds) -> Update:

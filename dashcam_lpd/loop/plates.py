@@ -1,12 +1,14 @@
-"""Plates as the loop follows them."""
+"""Plates, as a thing to find and follow."""
 
-from dataclasses import replace
+import math
 
-from ..core import Detector
-from ..detection.targets import Target, plate_target
+from ..core import Detector, Glancer
+from ..detection.targets import Target
 from ..reading.reader import is_legible
 
 
-def followed_plate(detector: Detector) -> Target:
+def plate_target(detector: Detector) -> Target:
     """A plate that can be read is believed, whatever the detector thinks of its surroundings."""
-    return replace(plate_target(detector), vouches=is_legible)
+    clear_size = 36 if isinstance(detector, Glancer) else math.inf  # no other detector is sure enough from one look
+    # Under 14 px, too much of the road looks like a plate.
+    return Target(detector, min_size=10, min_new_size=14, clear_size=clear_size, vouches=is_legible)

@@ -9,12 +9,10 @@ from ..base.assets import MODELS
 from ..core.settings import Settings
 from ..detection import load_detector, model_path
 from ..detection.targets import Target
-from ..reading.reader import PlateReader
+from ..reading.reader import PlateReader, shipped_reader
 from ..tracking.policy import Policy
-from ..tracking.tracker import CarTracker
-from .chronicle import Chronicle
 from .follower import Follower
-from .plates import followed_plate
+from .plates import plate_target
 from .skimming import SkimScanner
 
 _cached_reader = lru_cache(maxsize=2)(PlateReader)
@@ -32,10 +30,13 @@ class Recipe:
     reader_model: Path | None = None
 
     def target(self) -> Target:
-        return followed_plate(load_detector(self.detector))
+        return plate_target(load_detector(self.detector))
 
     def reader(self) -> PlateReader | None:
-        return _cached_reader(self.pattern, self.reader_model) if self.read else None
+        if not self.read:
+            return None
+        is_shipped = self.pattern is None and self.reader_model is None
+        return shipped_reader() if is_shipped else _cached_reader(self.pattern, self.reader_model)
 
     def follower(self, fps: float) -> Follower:
         """For a recording."""
@@ -44,9 +45,7 @@ class Recipe:
     def skimmer(self) -> Follower:
         """For a recording's key frames."""
         target, policy = self.target(), Policy.for_recordings(self.settings)
-        return Follower(
-            SkimScanner(target, policy), CarTracker(target, policy), Chronicle(self.settings, self.reader())
-        )
+        return Follower.scanned_by(SkimScanner(target, policy), target, policy, self.reader())
 
     @property
     def models(self) -> list[Path]:

@@ -9,7 +9,7 @@ from ..core import Detection, Frame
 from ..detection.merging import keep_best
 from ..detection.targets import Target
 from ..tracking.policy import Policy
-from .band import Band
+from .band import PlateBand
 from .schedule import ScanSchedule
 
 
@@ -30,7 +30,7 @@ class InStepScanner:
 
     def __init__(self, target: Target, policy: Policy, schedule: ScanSchedule) -> None:
         self._target, self._least, self._schedule = target, policy.settings.least_new, schedule
-        self._band = Band(policy)
+        self._band = PlateBand(policy)
         self.last = Finds()
 
     def search(self, frame: Frame) -> Finds:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..core import Detection, Detector, Glancer, Image
+from ..core import Detection, Detector, Image
 from ..core.regions import Region
-from ..detection.targets import plate_target
 from ..video.frames import check_picture
 from ..vision.preprocess import to_luma
 from .close_ups import reconsidered
+from .plates import plate_target
 from .tiles import scan_in_tiles
 
 
@@ -18,7 +18,7 @@ def find_plates(
     size = picture.shape[1], picture.shape[0]
     target = plate_target(detector)
     found = scan_in_tiles(picture, target)
-    if isinstance(detector, Glancer):
+    if target.knows_close_ups:
         found = reconsidered(to_luma(picture), found, target)
     hits = [Detection(hit.box.clipped(*size), hit.confidence, hit.corners) for hit in found]
     return [

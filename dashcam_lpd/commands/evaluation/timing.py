@@ -3,14 +3,14 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ...core import Box, Detection, Detector, Frame, Glancer, Image, Scene
-from ...detection import as_inspector, load_detector
+from ...detection import as_inspector
 from ...footage.clips import is_time_lapse
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
-from ...loop.plates import followed_plate
 from ...loop.recipe import Recipe
 from ...tracking.policy import Policy
 from ...video.reader import VideoFile
@@ -57,10 +57,11 @@ def time_clip(path: Path, recipe: Recipe) -> dict[str, float]:
         frames = sum(1 for _ in video.frames())
     decode_s = time.perf_counter() - start
 
-    stopwatch = _Stopwatch(load_detector(recipe.detector))
+    target = recipe.target()
+    stopwatch = _Stopwatch(target.detector)
     start, process_s, loop_s = time.perf_counter(), time.process_time(), time.thread_time()
     with VideoFile(path) as video:
-        follower = Follower.of(followed_plate(stopwatch), Policy.for_recordings(recipe.settings), video.fps)
+        follower = Follower.of(replace(target, detector=stopwatch), Policy.for_recordings(recipe.settings), video.fps)
         watched = stopwatch.watch(video.frames())
         with closing(FrameLoop(follower).run(watched, is_time_lapse=is_time_lapse(video))) as updates:
             rows = sum(len(result.plates) for [update] in updates for result in update.results)
