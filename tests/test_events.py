@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from helpers import COMMAND, SAMPLES, decode, events_in, ffmpeg, rows_of, running, wait_for, write_nmea
@@ -20,6 +21,7 @@ from dashcam_lpd import (
     Reading,
     UserError,
     live_events,
+    read_plates,
     track_clips,
 )
 from dashcam_lpd.core.settings import Settings
@@ -94,7 +96,7 @@ def test_an_unread_track_waits_for_the_next_to_bring_its_text(watched, hidden_s)
     assert len({event["track_id"] for event in yard.events}) == 1
 
 
-def test_a_parked_car_is_reported_once_however_long_it_is_hidden():
+def test_a_parked_car_is_reported_once_though_it_is_hidden_for_minutes():
     yard = Yard("*").show(3, (1, "AB12CDE", 10, 20)).show(9, (1, "AB12CDE", 130, 0))
     assert told(yard.events) == []
     assert yard.show(2, (1, "AB12CDE", 130, 0)).events[-1]["standing"]
@@ -102,6 +104,19 @@ def test_a_parked_car_is_reported_once_however_long_it_is_hidden():
     yard.show(12, (4, "AB12CDE", 129, 0)).show(3, (4, "AB12CDE", 129, 20)).show(40)
     assert told(yard.events) == told(yard.events, "match") == ["AB12CDE", "XY34ZZZ"]
     assert told(yard.show(11, (5, "AB12CDE", 130, 0)).events).count("AB12CDE") == 2, "it has come back"
+
+
+def test_a_parked_car_that_is_found_only_now_and_then_is_one_but_glimpses_at_one_spot_are_not():
+    yard = Yard()
+    for track_id in (1, 3, 5):
+        yard.show(2, (track_id, "", 100, 0)).show(0.5, (track_id + 1, "", 400, 0)).show(40)
+    assert sorted(event["x"] for event in yard.events) == [100, 400, 400, 400]
+
+
+def test_another_car_in_a_parked_ones_place_is_matched_once_it_can_be_read():
+    yard = Yard("XY*").show(11, (1, "AB12CDE", 100, 0)).show(40).show(31, (2, "", 100, 0))
+    yard.show(1, (2, "XY34ZZZ", 100, 0)).show(4)
+    assert yard.said == [("vehicle", "AB12CDE"), ("match", "XY34ZZZ"), ("vehicle", "XY34ZZZ")]
 
 
 def test_a_text_is_not_lost_for_coming_after_the_event():
@@ -154,6 +169,20 @@ def test_live_track_and_the_api_give_the_same_events(lpd, clip):
         map(str, Path("crops").glob("*.jpg"))
     )
     assert not Path("live.csv").exists()
+
+
+def test_a_plate_that_was_long_unreadable_is_matched_within_half_a_second_of_clearing(clip):
+    Path("watch.txt").write_text("EN853KV")
+    sharp = decode(clip)[0]
+    [box] = [hit.box for hit, reading in read_plates(sharp) if reading.text == "EN853KV"]
+    smeared, area = sharp.copy(), box.grown(0.85, 0.8).slices(640, 360)
+    smeared[area] = cv2.blur(sharp[area], (25, 1))
+    for unreadable in (33, 38):  # frames; one of them would fall early between two looks that are a second apart
+        tracker = PlateTracker(10, on_event=(events := []).append, watch="watch.txt")
+        for picture in [smeared] * unreadable + [sharp] * 5:
+            tracker.update(picture)
+        [match] = events
+        assert match["first_frame"] < 5 and match["last_frame"] >= unreadable
 
 
 def test_each_vehicle_of_a_sample_has_one_event_with_its_text():

@@ -1,6 +1,5 @@
 """Telling a new vehicle from one that is seen again, so that each gets one event. It serves live and recordings."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -11,18 +10,19 @@ from ..card.vehicles import Vehicles
 from ..core.places import Place
 from ..reading.fusion import Reading
 from ..reading.text import folded
-from ..results.courses import is_in_place
+from ..results.courses import Course, is_in_place
 from ..results.vehicles import Vehicle
 from .event import Event
 from .watch_file import Watched
 from .watch_list import WatchList
 
 _MOMENT_S = 5.0  # for which a plate that cannot be read is known again by its place alone
+_STAYED_S = 1.0  # a passing plate that is glimpsed may seem still for less
 _HANDOVER_S = 0.3  # a lost track may coast on while the next has begun
 _REACH = 1.5  # plate lengths
 _AGREED, _LEGIBLE, _ALIKE = 0.2, 0.3, 0.6
-_REMEMBERED_S = 10 * HIDDEN_S  # as a track is known for a continuation only once it is read, stops or ends
-_MOST_PARKED = 200
+_PARKED_S = 3600  # a parked car that is unseen for longer may well have left and come back
+_UNDECIDED_S = 300  # a track is known for a continuation only once it is read, stops or ends
 
 
 @dataclass(eq=False)
@@ -41,18 +41,21 @@ class _Visit:
 
     @property
     def whole(self) -> Vehicle:
-        """A copy. It has the best reading and portrait."""
+        """A copy. It has the best portrait."""
         parts = [part for part in (self.earlier, self.latest) if part]
         track_id, vehicles = self.track_id, Vehicles()
         for part in parts:
             vehicles.add(replace(part, track_id=track_id))
         best = max(parts, key=lambda part: part.portrait.quality if part.portrait else -1)
-        reading = self.latest.reading.or_better(parts[0].reading)
-        return replace(vehicles[track_id], best=best.best, portrait=best.portrait, crops=best.crops, reading=reading)
+        return replace(
+            vehicles[track_id], best=best.best, portrait=best.portrait, crops=best.crops, reading=self.reading
+        )
 
     @property
     def reading(self) -> Reading:
-        return self.latest.reading.or_better((self.earlier or self.latest).reading)
+        """The latest sure one, as a track that was joined on by its place may yet prove to be another vehicle."""
+        latest = self.latest.reading
+        return latest if latest.text or not self.earlier else latest.or_better(self.earlier.reading)
 
 
 class Register:
@@ -133,11 +136,11 @@ class Register:
         return visit
 
     def _forget(self, now: Place) -> None:
-        """A parked vehicle is remembered however long it is hidden, unless there are too many."""
-        gone = [visit for visit in self._visits if visit.latest.last.seconds_to(now) > _REMEMBERED_S]
-        parked = [visit for visit in gone if self._is_standing(visit)][-_MOST_PARKED:]
-        forgotten = set(gone).difference(parked)
-        self._visits = [visit for visit in self._visits if visit not in forgotten]
+        def is_needed(visit: _Visit) -> bool:
+            unseen_s = visit.latest.last.seconds_to(now) - _UNDECIDED_S
+            return unseen_s <= HIDDEN_S or (unseen_s <= _PARKED_S and self._is_standing(visit))
+
+        self._visits = list(filter(is_needed, self._visits))
 
     def _is_standing(self, visit: _Visit) -> bool:
         course = (visit.whole if visit.earlier else visit.latest).course
@@ -147,16 +150,23 @@ class Register:
         before = visit.latest
         assert before.course and vehicle.course
         gap_s = before.last.seconds_to(vehicle.first)
-        if not -_HANDOVER_S < gap_s < math.inf or before.last.seconds_to(vehicle.last) <= 0:
+        if not -_HANDOVER_S < gap_s <= _PARKED_S or before.last.seconds_to(vehicle.last) <= 0:
             return False
-        if (agreement := _agreement(visit.reading, vehicle.reading)) < 0:
+        is_back = is_in_place(before.course.last, vehicle.course.first)
+        if (gap_s > HIDDEN_S and not is_back) or (agreement := _agreement(visit.reading, vehicle.reading)) < 0:
             return False
         if agreement >= _AGREED and gap_s <= HIDDEN_S:
             return True
         if gap_s <= _MOMENT_S and _carries_on(before, vehicle):
             return True
-        is_back = is_in_place(before.course.last, vehicle.course.first) and self._is_standing(visit)
-        return is_back and (agreement >= _AGREED or is_in_place(vehicle.course.first, vehicle.course.last))
+        if is_back and self._is_standing(visit):
+            return agreement >= _AGREED or is_in_place(vehicle.course.first, vehicle.course.last)
+        return is_back and agreement < 1 and _never_moved(before.course) and _never_moved(vehicle.course)
+
+
+def _never_moved(course: Course) -> bool:
+    """As with a parked car that is found only now and then, in poor light."""
+    return course.still_s >= _STAYED_S and is_in_place(course.first, course.last)
 
 
 def _agreement(reading: Reading, other: Reading) -> float:

@@ -11,9 +11,9 @@ from .events import TrackEvent, Update
 
 
 class Chronicle:
-    def __init__(self, settings: Settings, reader: PlateReader | None = None) -> None:
+    def __init__(self, settings: Settings, reader: PlateReader | None = None, *, is_prompt: bool = False) -> None:
         self._gone_after_s = settings.gone_after_s
-        self._texts = TrackReader(reader) if reader else None
+        self._texts = TrackReader(reader, is_prompt=is_prompt) if reader else None
         self._last_seen: dict[int, tuple[float, Plate]] = {}
 
     def add(self, results: Iterable[FrameResult]) -> Update:

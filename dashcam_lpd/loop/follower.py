@@ -1,5 +1,6 @@
 """One kind of target, followed under one policy."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,8 +27,16 @@ class Follower:
         return cls.scanned_by(InStepScanner(target, policy, RegularScans(policy, fps)), target, policy, reader)
 
     @classmethod
-    def scanned_by(cls, scanner: FindSource, target: Target, policy: Policy, reader: PlateReader | None = None) -> Self:
-        return cls(scanner, CarTracker(target, policy), Chronicle(policy.settings, reader))
+    def scanned_by(
+        cls,
+        scanner: FindSource,
+        target: Target,
+        policy: Policy,
+        reader: PlateReader | None = None,
+        ids: Iterator[int] | None = None,
+    ) -> Self:
+        chronicle = Chronicle(policy.settings, reader, is_prompt=not policy.hindsight.hold_s)
+        return cls(scanner, CarTracker(target, policy, ids), chronicle)
 
     def track(self, frame: Frame, finds: Finds) -> Update:
         return self.chronicle.add(self.tracker.update(frame, finds.hits, finds.leads))

@@ -10,6 +10,7 @@ from .stacking import Patch
 from .text import folded
 
 _LEAST_WAIT_S, _MOST_WAIT_S = 0.06, 1.0  # between looks at one plate
+_PROMPT_WAIT_S = 0.25  # at most, for a plate with no text, where someone is waiting for one
 _LOOKS_PER_S = 30  # at all plates together, so that a crowd cannot slow the loop down
 _ILLEGIBLE, _SETTLED = 0.01, 0.98
 _STILL_SHOWN = 0.5  # a text that has been shown stays until it is less probable than this
@@ -29,8 +30,8 @@ class _Track:
 class TrackReader:
     """Adds readings to a stream of results. A track's reading is the fusion of its best looks so far."""
 
-    def __init__(self, reader: PlateReader) -> None:
-        self._reader = reader
+    def __init__(self, reader: PlateReader, *, is_prompt: bool = False) -> None:
+        self._reader, self._is_prompt = reader, is_prompt
         self._tracks: dict[int, _Track] = {}
         self._spent_s = 0.0
 
@@ -67,6 +68,8 @@ class TrackReader:
         # Looks come quickly for as long as they are among the best so far, as they are while a car nears.
         settled = track.frames >= len(CROPS) and track.reading.confidence > _SETTLED
         track.wait_s = _LEAST_WAIT_S if helped and not settled else min(1.5 * track.wait_s, _MOST_WAIT_S)
+        if self._is_prompt and not track.reading.text:
+            track.wait_s = min(track.wait_s, _PROMPT_WAIT_S)
         track.due_s = now_s + track.wait_s
 
     def _look(self, track: _Track) -> bool:

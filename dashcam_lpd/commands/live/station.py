@@ -12,14 +12,12 @@ from ...base.errors import UserError
 from ...core import FrameResult
 from ...core.places import Place
 from ...events.spotter import Spotter
-from ...loop.chronicle import Chronicle
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
 from ...loop.recipe import Recipe
 from ...loop.scanners import BackgroundScanner
 from ...loop.schedule import RegularScans
 from ...tracking.policy import Policy
-from ...tracking.tracker import CarTracker
 from ...window.panes import Pane
 from .cameras import CameraPlan
 from .feed import Arrival, Feed
@@ -82,8 +80,7 @@ class Station:
         self.first_frame_at = time.monotonic()
         target, policy = self._target, Policy.for_live(self._settings)
         with closing(BackgroundScanner(target, policy, RegularScans(policy, self.source.fps))) as scanner:
-            chronicle = Chronicle(self._settings, self._reader)
-            loop, connection = FrameLoop(Follower(scanner, CarTracker(target, policy, ids), chronicle)), 1
+            loop, connection = FrameLoop(Follower.scanned_by(scanner, target, policy, self._reader, ids)), 1
             try:
                 for arrival in chain([first], arrivals):
                     if not arrival or arrival.connection != connection:
