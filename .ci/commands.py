@@ -2,6 +2,7 @@
 
 import _thread
 import csv
+import json
 import multiprocessing
 import os
 import shutil
@@ -14,6 +15,7 @@ import time
 from contextlib import chdir, suppress
 from functools import partial
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import av
 
@@ -99,6 +101,23 @@ def export():
     lpd("export", CLIP, "--find", PLATE, "--output", "evidence")
     assert PLATE in Path("evidence/index.html").read_text(encoding="utf-8")
     assert frames_in("evidence/excerpt_1.mp4") == frames_in("evidence/excerpt_1_boxed.mp4")
+
+
+def app():
+    """The page and its scripts are in the wheel, and the server is in the plain install."""
+    environment = os.environ | {"PYTHONWARNINGS": "error", "XDG_CACHE_HOME": str(Path.cwd())}
+    command = [*COMMAND, "app", CLIP, "--no-browser", "--output", "made"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address, opener = process.stdout.readline().strip(), build_opener(ProxyHandler({}))
+            for path in ("", "code/app/page/main.js", "code/commands/report/vehicles.css"):
+                assert opener.open(address + path).read()
+            while (state := json.load(opener.open(f"{address}state")))["headway"]:
+                time.sleep(0.2)
+            assert PLATE in str(state["listings"])
+        finally:
+            process.terminate()
+    assert process.returncode == 0
 
 
 def train():

@@ -32,7 +32,7 @@ class Needs(NamedTuple):
 
 _LIBRARIES = {"libgl1": "GL", "libglib2.0-0": "glib-2.0", "libsm6": "SM", "libxext6": "Xext"}
 _TO_RUN = _LIBRARIES | {"libimage-exiftool-perl": "exiftool"}
-_PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip", "mosquitto": "mosquitto_passwd"} | {
+_PROGRAMS = {"xvfb": "Xvfb", "iproute2": "ip", "mosquitto": "mosquitto_passwd", "firefox-esr": "firefox"} | {
     name: name for name in ("ffmpeg", "xdotool", "openbox", "chromium", "strace", "openssl")
 }
 _CORE = (
@@ -42,9 +42,13 @@ _CORE = (
     "onnxruntime",
     "opencv-contrib-python",
     "pillow-heif",
+    "platformdirs",
+    "psutil",
     "pyqtree",
     "rich",
+    "starlette",
     "typer",
+    "uvicorn",
 )
 
 RUN = Needs(ROOT / "requirements/run.lock", _CORE, _TO_RUN)

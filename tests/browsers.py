@@ -9,15 +9,19 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=20_000)
 PHONE = {"width": 360, "height": 700}
+_PROGRAMS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+def browser(request):
+    """Chromium, unless it is parametrised. Firefox is the system's own, driven by WebDriver BiDi."""
+    name = getattr(request, "param", "chromium")
+    path = os.environ.get(name.upper()) or next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if not path and not os.environ.get("CI"):
-        pytest.skip("no Chromium on PATH or in $CHROMIUM")
+        pytest.skip(f"no {name} on PATH or in ${name.upper()}")
+    options = {"channel": "moz-firefox"} if name == "firefox" else {"args": ["--disable-gpu", "--disable-quic"]}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        yield getattr(playwright, name).launch(executable_path=path, **options)
 
 
 @pytest.fixture

@@ -19,10 +19,12 @@ from ..base.release import VERSION
 from ..files.guard import Guard
 from ..files.paths import refuse_loop
 from . import export, live, measure, redact, report, track, train
+from .app import app as open_app
 from .output import say
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 _COMMANDS: list[Callable[..., None]] = [
+    open_app,
     track.track,
     track.detect,
     live.live,

@@ -83,7 +83,7 @@ class PortraitPicker:
             self._take(event.plate.track_id)
 
     def _consider(self, sitter: _Sitter, frame: Frame, plate: Plate) -> None:
-        if plate.state != "detected" and sitter.best:
+        if plate.state != "detected" and sitter.best and sitter.best.plate.state == "detected":
             return
         outline = Outline.round(plate)
         quality = legibility(frame.luma, outline) * plate.confidence

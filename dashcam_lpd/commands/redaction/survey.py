@@ -30,6 +30,7 @@ from .plan import Plan, Track, mark_of
 from .trails import Trails
 
 MAX_PLATES = 1000
+SURVEY_SHARE = 0.4  # of the work of redacting a clip
 _EAGER = Settings(min_confidence=0.4, hits_to_promote=1, spawn_confidence=0.4, hit_confidence=0.2, hold_back_s=2.0)
 _FOR_FACES = replace(_EAGER, min_confidence=0.5, spawn_confidence=0.5, hit_confidence=0.3, scans_per_s=5)
 _CHECKS_PER_S = 10  # of a steady plate by an eager tracker
@@ -147,7 +148,7 @@ def survey(
             for kind, follower in eager.items():
                 if (index := follower.tracker.overflowed_at) is not None:
                     raise CrowdedError(f"frame {index} is past the limit of {MAX_PLATES:,} {kind}s and look-alikes")
-            report_progress(0.4 / (expected_frames or math.inf), frames=0)
+            report_progress(SURVEY_SHARE / (expected_frames or math.inf), frames=0)
     return _plan(sure, trails, fps)
 
 

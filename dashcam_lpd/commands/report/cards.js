@@ -72,7 +72,10 @@ export class Cards {
   line(seen) {
     const button = element("button", { type: "button", onclick: () => this.onChoice(seen) });
     const detail = listed(`#${seen.id}`, seen.colour, seen.camera, seen.first.clip, seen.first.timeNote);
-    button.append(`${when(seen.first)} for ${seen.duration.toFixed(1)} s`, element("span", { textContent: detail }));
+    button.append(
+      when(seen.first) + (seen.duration ? ` for\u00a0${seen.duration.toFixed(1)}\u00a0s` : ""),
+      element("span", { textContent: detail }),
+    );
     const line = element("li");
     line.append(button);
     return line;

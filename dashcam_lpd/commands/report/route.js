@@ -15,7 +15,7 @@ function shape(tag, attributes) {
 }
 
 /** A function from a place to pixels, under which all the places fit; and how many metres a pixel then is. */
-function fitted(places, width, height) {
+export function fitted(places, width, height) {
   const [latitude, longitude] = places[0];
   const flat = (place) => [
     (((place[1] - longitude + 540) % 360) - 180) * Math.cos((latitude * Math.PI) / 180),

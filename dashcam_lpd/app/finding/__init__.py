@@ -1,0 +1,1 @@
+"""Finding a vehicle on a card, and handing over its evidence."""

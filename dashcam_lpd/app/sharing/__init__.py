@@ -1,0 +1,1 @@
+"""Reviewing what is covered in a clip, and making its copy."""

@@ -1,0 +1,82 @@
+"""A clip's frames in any order, by time, for a player."""
+
+import math
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import av
+
+from ..base.errors import UserError
+from ..base.limits import check_size
+from ..core import Frame
+from ..core.spans import Span
+from .frames import make_frame
+from .reader import VideoFile
+
+_SLACK_S = 1e-4  # times come back from a page, rounded
+_NEAR_S = 0.5  # up to this far ahead, decoding on is quicker than a jump
+_KEPT_PIXELS = 64 * 1920 * 1080  # so that stepping back seldom decodes
+_INDEXED_FORMATS = {"mov", "matroska"}
+
+
+class Seeker:
+    """Times are those that `VideoFile.frames` gives. A frame's number is not known, and is given as 0."""
+
+    def __init__(self, path: Path, stream: int = 0) -> None:
+        self._path, self._stream, self._open = path, stream, ExitStack()
+        self._ahead: Iterator[Frame] = iter(())
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self._reopen(0)
+            if not (first := next(self._ahead, None)):
+                raise UserError(f"{path}: no frame could be decoded; it is damaged")
+            on_failure.pop_all()
+        self._origin_s: float = self._video.decoder.start_s
+        self._recent: deque[Frame] = deque([first], max(_KEPT_PIXELS // first.luma.size, 2))
+
+    def close(self) -> None:
+        self._open.close()
+
+    def at(self, time_s: float) -> tuple[Frame, float | None]:
+        """The frame that is on the screen then, and the time of the next if there is one."""
+        time_s, recent = max(time_s, 0) + _SLACK_S, self._recent
+        if not (recent and recent[0].time_s <= time_s < recent[-1].time_s + _NEAR_S):
+            self._jump(time_s)
+        while recent[-1].time_s <= time_s and (frame := next(self._ahead, None)):
+            recent.append(frame)
+        after = max(bisect_right(recent, time_s, key=lambda frame: frame.time_s), 1)
+        return recent[after - 1], recent[after].time_s if after < len(recent) else None
+
+    def _jump(self, time_s: float) -> None:
+        """An index can lead to a key frame that is shown too late, so it may take a start from further back."""
+        is_indexed = self._video.container.format.name.partition(",")[0] in _INDEXED_FORMATS
+        self._recent.clear()
+        for back_s in (0 if is_indexed else _NEAR_S, 2, 30, math.inf):
+            start_s = max(time_s - back_s, 0)
+            (self._seek if is_indexed and start_s else self._reopen)(start_s)
+            if (first := next(self._ahead, None)) and (first.time_s <= time_s or not start_s):
+                self._recent.append(first)
+                return
+        raise UserError(f"{self._path}: no frame could be decoded; it is damaged")
+
+    def _seek(self, start_s: float) -> None:
+        video = self._video
+        try:
+            video.container.seek(int((self._origin_s + start_s) / (video.stream.time_base or 1)), stream=video.stream)
+        except av.FFmpegError:
+            self._ahead = iter(())
+            return
+        # The decoder counts from the first picture that it meets.
+        self._ahead = (self._frame(p, video.decoder.start_s - self._origin_s + own_s) for p, own_s in video.decoder)
+
+    def _reopen(self, start_s: float) -> None:
+        self._open.close()
+        self._video = self._open.enter_context(VideoFile(self._path, self._stream, exact=True, span=Span(start_s)))
+        self._ahead = (self._frame(p, time_s) for _, p, time_s in self._video.decoder.numbered())
+
+    def _frame(self, picture: av.VideoFrame, time_s: float) -> Frame:
+        check_size(self._path, picture.width, picture.height)
+        return make_frame(picture, 0, time_s, pixel_aspect=self._video.stream.sample_aspect_ratio)
