@@ -56,7 +56,7 @@ class TileCutter:
             if track_id is None:
                 box = track[frame.index].box
                 tile = cv2.rectangle(close_up(picture, box.grown(1.3, 1.3), _RED), (0, 0, 96, 18), _RED, cv2.FILLED)
-                cv2.putText(tile, "LEFT CLEAR", (6, 14), (255, 255, 255), cv2.FontFace("sans"), 13, 700)
+                cv2.putText(tile, "LEFT CLEAR", (6, 14), (255, 255, 255), cv2.FontFace("sans"), 13)
                 caption = f"f{frame.index}  {','.join(str(round(value)) for value in box)}"  # all that its row needs
                 self._doubts.append(Tile(_packed(tile), caption, _most_confidence(track)))
             else:
