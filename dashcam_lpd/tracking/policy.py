@@ -32,11 +32,13 @@ class Policy:
         return cls(settings, settings.scans_per_s or 3, settings.hits_to_promote or 3, _eagerness(settings), hindsight)
 
     @classmethod
-    def for_live(cls, settings: Settings) -> Self:
-        """Without hindsight a plate's first frames cannot be filled in later, so it is found and promoted sooner."""
-        return cls(
-            settings, settings.scans_per_s or 10, settings.hits_to_promote or 2, _eagerness(settings), NO_HINDSIGHT
-        )
+    def for_live(cls, settings: Settings, share: float = 1) -> Self:
+        """Without hindsight a plate's first frames cannot be filled in later, so it is found and promoted sooner.
+
+        A camera with only a `share` of two cores scans less. Glances still find the plates that can be read.
+        """
+        scans_per_s = settings.scans_per_s or min(max(10 * share, 3), 10)
+        return cls(settings, scans_per_s, settings.hits_to_promote or 2, _eagerness(settings), NO_HINDSIGHT)
 
 
 def _eagerness(settings: Settings) -> Careful:

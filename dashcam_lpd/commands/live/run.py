@@ -29,7 +29,7 @@ class LiveRun:
                 if any(station.spotter for station in self._stations):
                     shipped_namer()
                 for station in self._stations:
-                    station.start(ids, is_alone=len(self._stations) == 1)
+                    station.start(ids, len(self._stations))
                     running.append(station)
             yield
         finally:

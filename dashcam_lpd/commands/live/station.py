@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ...base.errors import UserError
+from ...base.threads import usable_cores
 from ...core import FrameResult
 from ...core.places import Place
 from ...events.spotter import Spotter
@@ -44,9 +45,10 @@ class Station:
         self._last_frame_at = self._noticed_at = self._counted_at = time.monotonic()
         self._counted = 0
 
-    def start(self, ids: Iterator[int], *, is_alone: bool) -> None:
-        """One that is not alone is tried again even if it has never worked."""
-        self.feed = Feed(self.source, self._say, is_patient=not is_alone)
+    def start(self, ids: Iterator[int], cameras: int) -> None:
+        """One of several `cameras` is tried again even if it has never worked."""
+        self._policy = Policy.for_live(self._settings, share=usable_cores() / (2 * cameras) if cameras > 1 else 1)
+        self.feed = Feed(self.source, self._say, is_patient=cameras > 1)
         self._thread = threading.Thread(target=self._run, args=[ids], daemon=True)
         self._thread.start()
 
@@ -78,7 +80,7 @@ class Station:
 
     def _follow(self, first: Arrival, arrivals: Iterator[Arrival | None], ids: Iterator[int]) -> None:
         self.first_frame_at = time.monotonic()
-        target, policy = self._target, Policy.for_live(self._settings)
+        target, policy = self._target, self._policy
         with closing(BackgroundScanner(target, policy, RegularScans(policy, self.source.fps))) as scanner:
             loop, connection = FrameLoop(Follower.scanned_by(scanner, target, policy, self._reader, ids)), 1
             try:
