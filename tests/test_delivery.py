@@ -174,5 +174,6 @@ def test_bad_addresses_and_queues_are_refused_without_their_secrets(lpd, refused
     Path("notes.txt").write_text(notes := json.dumps(["mine"] * 100))
     shutil.copy(clip, "own.mp4")
     refused("as a queue of events", "live", clip, "--no-show", "--mqtt", f"mqtt://{host}", "--queue", "notes.txt")
+    refused("a plain file", "live", clip, "--no-show", "--mqtt", f"mqtt://{host}", "--queue", "-")
     refused("it is the input", "live", "own.mp4", "--no-show", "--mqtt", f"mqtt://{host}", "--queue", "own.mp4")
     assert Path("notes.txt").read_text() == notes

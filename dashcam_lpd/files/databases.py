@@ -4,10 +4,13 @@ import sqlite3
 from pathlib import Path
 
 from ..base.errors import UserError
+from .paths import is_device
 
 
 def open_database(path: Path, what: str, mark: int, schema: str) -> sqlite3.Connection:
     """A file that holds anything else is refused, and left as it is. Threads must take turns with the connection."""
+    if is_device(path):
+        raise UserError(f"cannot use {path} as {what}, which must be a plain file")
     if not path.exists():
         path.touch(0o600)
     database = sqlite3.connect(path, timeout=30, check_same_thread=False)
