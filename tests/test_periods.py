@@ -85,11 +85,18 @@ def chosen(path, start=None, end=None, offset="0"):
         *("2026-05-13 14:30", "2026-05-13T14:30:00.000", "2026/05/13 14:30", "13/05/2026 14:30", "5/13/2026 2:30 PM"),
         *("13.05.2026 14.30", "13 May 2026 14:30", "May 13th, 2026 at 2:30pm", "13 may 14:30", "14:30 2026-05-13"),
         *("2026_0513_143000", "20260513143000", " 14:30 ", "14:30:00", "14.30", "14h30", "2.30 pm", "Wed 14:30"),
+        *("2:30 p.m.", "14:30h", "14.30 Uhr", "13.5. 14:30", "13.05 14.30", "2026-05-13 14.30.00", "260513_143000"),
+        *("2026-05-13_14-30-00-front.mp4", "NO20260513-143000-000042B.MP4"),
     ],
 )
 def test_a_time_is_the_same_however_it_is_typed(minute, start):
     card = card_of(minute, *minutes("2026-05-13 14:27:20", 8))
     assert chosen(card, start, "14:31") == [("13_142920", 40, 60), ("13_143020", 0, 40)]
+
+
+def test_a_day_and_month_with_dots_keep_their_month(minute):
+    with pytest.raises(UserError, match="there is no footage"):
+        chosen(card_of(minute, datetime(2026, 6, 13, 14, 30)), "13.05 14:30", "14:31")
 
 
 def test_a_day_is_needed_only_where_several_have_footage_then(minute):
@@ -127,6 +134,7 @@ def test_what_may_be_an_offset_or_a_time_in_one_clip_is_refused(minute):
         ("may be 1 May or 5 January", ["--from", "01/05/2026 14:30"]),
         ("is ambiguous", ["--from", "26-05-13 14:30"]),
         ("has a time zone", ["--from", "2026-05-01T14:30+02:00"]),
+        ("has a time zone", ["--from", "20260501T143000Z"]),
         ("is not understood", ["--to", "teatime"]),
         ("is not understood", ["--to", ""]),
         ("is not understood", ["--from", "2026-02-30 14:30"]),

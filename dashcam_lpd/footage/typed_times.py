@@ -1,18 +1,29 @@
 """Times and lengths of time, as people type them."""
 
 import re
+from calendar import month_abbr
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from dateutil import parser
 
 from ..base.errors import UserError
+from .names import parse_name
 
 _LONGEST = 80
 _NUMBER = r"\d{1,9}(?:[.,]\d+)?"
 _UNITS = {"d(?:ays?)?": 86400, "h(?:ours?|rs?)?": 3600, "m(?:in(?:ute)?s?)?": 60, "s(?:ec(?:ond)?s?)?": 1}
 _WITH_UNITS = re.compile("".join(rf"(?:({_NUMBER}) ?{unit} ?)?" for unit in _UNITS))
 _WITH_COLONS = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?" + f"({_NUMBER})")
+_AS_IN_A_NAME = re.compile(r"(\d{4}[-.]\d\d[-.]\d\d )?[^\s:]+(?<![ap]m)(?<!\dz)(?<![-+]\d{4})")  # and with no zone
+_SPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"([ap])\. ?m\.?", r"\1m"),
+    (r"\b(noon|midday)\b", "12pm"),
+    (r"((?<=:\d\d) ?(h|hrs)| ?uhr)$", ""),
+    (r"^(\d\d?)\.(0?[1-9]|1[0-2])(\.$|\.?(?= \d))", lambda found: f"{found[1]} {month_abbr[int(found[2])].lower()}"),
+    (r"(?<![\d.:])(\d\d?)\.(\d\d)(?= ?[ap]m|$)", r"\1:\2"),  # 14.30
+)
 _MOST_SHIFT = timedelta(days=36525)
 
 
@@ -40,18 +51,26 @@ def clock_shift(text: str) -> timedelta:
     return timedelta(seconds=-seconds if plain.startswith("-") else seconds)
 
 
+def _respelt(plain: str) -> str:
+    """With what dateutil would refuse or misread put in its terms."""
+    if _AS_IN_A_NAME.fullmatch(plain) and (at := parse_name(plain).started_at):
+        return at.isoformat(" ")
+    for pattern, replacement in _SPELLINGS:
+        plain = re.sub(pattern, replacement, plain)
+    return plain
+
+
 class TypedTime:
     """It may be an offset into a clip, a time on the clock, or as 12:30 is, either."""
 
     def __init__(self, option: str, text: str, *, is_end: bool = False) -> None:
         self._name, self._is_end = f"{option} {text!r:.80}", is_end
         self.offset_s = length_s(text)
-        plain = re.sub(r"(?<![\d.:])(\d\d?)\.(\d\d)(?= ?[ap]m|$)", r"\1:\2", _plain(text))  # 14.30
-        self._text = re.sub(r"^(\d{4})_?(\d{4})[_-](\d{6})$", r"\1\2t\3", plain)  # as in a clip's name
+        self._text = _respelt(_plain(text))
         # Most of the world puts the day first, and all who write it with dots.
         self._is_day_first = not re.match(r"\D*(\d\d?:[\d:]+\D+)?\d{4}", self._text)
         self.is_on_clock = not re.fullmatch(r"[+-].*|\d{1,7}([.,]\d+)?|[\d., ]+(m|min|s|sec)\b.*|\d+m\d.*", self._text)
-        self.is_on_clock = self.is_on_clock and len(plain) <= _LONGEST and bool(self.on(date(2000, 1, 1)))
+        self.is_on_clock = self.is_on_clock and len(text.strip()) <= _LONGEST and bool(self.on(date(2000, 1, 1)))
         if not self.is_on_clock and self.offset_s is None:
             raise UserError(f"{self} is not understood: write such as 2026-05-01 14:30, 14:30, or +1:30 into a clip")
         if self.is_on_clock:
