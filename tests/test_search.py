@@ -109,3 +109,11 @@ def test_a_deleted_text_column_is_not_taken_for_texts_that_were_blanked(lpd):
     header = "source,frame,time_s,track_id,x,y,w,h,text_confidence,candidates"
     Path("run.csv").write_text(f"{header}\ngone.mp4,0,0,1,5,5,50,20,0.95,AB12CDE:0.95")
     assert lpd("report", "run.csv", "--find", "AB12CDE").out.startswith("AB12CDE      95%  #1")
+
+
+def test_a_correction_keeps_its_accented_letters_and_is_refused_in_another_script(lpd, refused):
+    table = "source,frame,time_s,track_id,x,y,w,h,text\ngone.mp4,0,0,1,5,5,50,20,{}".format
+    Path("run.csv").write_text(table("tü-ab 123"), "utf-8")
+    assert lpd("report", "run.csv", "--find", "123").out.startswith("TUAB123")
+    Path("run.csv").write_text(table("А123ВС"), "utf-8")
+    refused("line 2: text is 'А123ВС'; write the plate in Latin letters", "report", "run.csv", "--find", "123")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..base.errors import UserError
 from .fusion import Reading
-from .text import UNACCENTED, folded, unaccented
+from .text import UNACCENTED, folded, is_latin, unaccented
 
 LOOK_ALIKES = ("0QD", "8B", "5S", "2Z", "6G")
 """Any number of mix-ups within these groups is forgiven."""
@@ -49,9 +49,8 @@ class Match(NamedTuple):
 
 def parse_query(query: str) -> str:
     """Its characters, with ? for any one and * for any run."""
-    plain = unaccented(query)
-    wanted = folded(re.sub(r"\*+", "*", re.sub("[^0-9A-Z*?]", "", plain)))
-    if not wanted or any(character.isalnum() and not character.isascii() for character in plain):
+    wanted = folded(re.sub(r"\*+", "*", re.sub("[^0-9A-Z*?]", "", unaccented(query))))
+    if not wanted or not is_latin(query):
         raise UserError(f"cannot search for {query!r}: use Latin letters, digits, ? and *")
     if len(wanted) > LONGEST:
         raise UserError(f"cannot search for more than {LONGEST} characters")

@@ -22,6 +22,11 @@ def unaccented(text: str) -> str:
     return unicodedata.normalize("NFKD", text).upper().translate(_PLAIN)
 
 
+def is_latin(text: str) -> bool:
+    """Whether `bare` keeps all its letters and digits."""
+    return text.isascii() or all(character.isascii() or not character.isalnum() for character in unaccented(text))
+
+
 def bare(text: str) -> str:
     """Upper case, without accents, spaces or separators."""
     return re.sub("[^0-9A-Z]", "", unaccented(text))

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from ..core import Guess
 from ..files.tables import TableRow
 from ..reading.fusion import Reading
-from ..reading.text import bare
-from .schema import read_reading
+from .schema import read_reading, read_text_cell
 
 
 class TrackText:
@@ -20,7 +19,7 @@ class TrackText:
         """Rows, by what was written beside their text and by that text."""
 
     def see(self, row: TableRow) -> None:
-        text, confidence, candidates = bare(row.text("text")), row.text("text_confidence"), row.text("candidates")
+        text, confidence, candidates = read_text_cell(row), row.text("text_confidence"), row.text("candidates")
         key = candidates or confidence, text
         self._counts[key] += 1
         if self._counts[key] > 1:

@@ -16,7 +16,7 @@ from ..core.routes import Position
 from ..core.spans import WHOLE, Span
 from ..files.tables import TableRow
 from ..reading.fusion import Reading
-from ..reading.text import bare
+from ..reading.text import bare, is_latin
 from .columns import Column, Table, columns_of
 from .vehicles import Vehicle
 
@@ -209,6 +209,12 @@ def read_position(row: TableRow) -> Position | None:
     return position if position.is_real else None
 
 
+def read_text_cell(row: TableRow) -> str:
+    if not is_latin(text := row.text("text")):
+        raise row.error(f"text is {text!r:.80}; write the plate in Latin letters and digits")
+    return bare(text)
+
+
 def _candidates_cell(row: TableRow) -> str:
     if not _is_listed(cell := row.text("candidates")):
         raise row.error(f"candidates is {cell!r:.80}; write such as AB123:0.8 A8123:0.1")
@@ -217,12 +223,12 @@ def _candidates_cell(row: TableRow) -> str:
 
 def read_texts(row: TableRow) -> tuple[str, list[str]]:
     """Its text and those of its candidates, in a third of the time that `read_reading` takes."""
-    return bare(row.text("text")), _candidates_cell(row).upper().replace(":", " ").split()[::2]
+    return read_text_cell(row), _candidates_cell(row).upper().replace(":", " ").split()[::2]
 
 
 def read_reading(row: TableRow) -> Reading:
     """A text that the user has corrected overrules the candidates."""
-    text, candidates = bare(row.text("text")), _unlisted(_candidates_cell(row))
+    text, candidates = read_text_cell(row), _unlisted(_candidates_cell(row))
     if not text:
         return Reading(candidates=candidates)
     confidence = row.number("text_confidence", 1)
