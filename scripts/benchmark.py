@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import shlex
+import struct
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,8 @@ from rigs import receivers, rtsp_cameras
 
 from dashcam_lpd.base.assets import SAMPLES
 from dashcam_lpd.core import Box, Guess, Plate
-from dashcam_lpd.footage.clips import Clip
+from dashcam_lpd.footage.clips import Clip, find_clips
+from dashcam_lpd.footage.gps.locator import Locator
 from dashcam_lpd.footage.sources import Source
 from dashcam_lpd.reading.text import ALPHABET
 from dashcam_lpd.results.exports import CsvExport
@@ -163,17 +165,37 @@ def cards(clip: Path) -> Figures:
 def skims(clip: Path) -> Figures:
     long = ffmpeg("-stream_loop", -1, "-i", clip, "-t", 300, "-c", "copy", "five_minutes.mp4")
     hevc = ("-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "keyint=30:bframes=0:open-gop=0:log-level=none")
-    part = ffmpeg("-i", clip, "-t", 4, "-s", "3840x2160", *hevc, "-b:v", "40M", "hevc_part.mp4")
-    four_k = ffmpeg("-stream_loop", 29, "-i", part, "-c", "copy", "hevc.mp4")
+    part = ffmpeg("-i", clip, "-t", 2, "-s", "3840x2160", *hevc, "-b:v", "40M", "hevc_part.mp4")
+    four_k = ffmpeg("-stream_loop", 59, "-i", part, "-c", "copy", "hevc.mp4")
     for name, video in (("five minutes", long), ("two minutes of 4K HEVC", four_k)):
         full, skim = track(video, "--read"), track(video, "--read", "--skim")
         yield f"track --read, {name}", full.describe(count(video))
         yield "with --skim", f"{skim.describe(count(video))}, {full.seconds / skim.seconds:.1f} times as fast"
 
 
+def _gps_box(seconds: int) -> bytes:
+    """As BlackVue stores its fixes, which exiftool is then asked for."""
+    sentence = "[{0}000]$GPRMC,0000{1:02}.00,A,5200.{1:02}000,N,00100.00000,E,48.0,0.0,010526,,,A*00\r\n\n".format
+    text = "".join(sentence(1_777_593_600 + second, second) for second in range(seconds)).encode()
+    return struct.pack(">I4sI4s", len(text) + 16, b"free", len(text) + 8, b"gps ") + text
+
+
+def _cpu_s() -> float:
+    """Of this process and of those that it has waited for."""
+    return sum(os.times()[:4])
+
+
 def period(clip: Path) -> Figures:
     minute = ffmpeg("-stream_loop", -1, "-i", clip, "-t", 60, "-c", "copy", "minute.mp4")
-    alone = track(_card(minute, 2))
+    with minute.open("ab") as file:
+        file.write(_gps_box(60))
+    before_s = _cpu_s()
+    alone = track(two := _card(minute, 2))
+    tracked_s, locator = _cpu_s(), Locator(clips := find_clips([two]))
+    fixes = sum(len(route.fixes) for clip in clips if (route := locator.located(clip).route))
+    locating_s = _cpu_s() - tracked_s
+    share = locating_s / (tracked_s - before_s - locating_s)
+    yield f"{fixes} fixes in two clips", f"{locating_s:.2f} s of CPU, which adds {share:.1%}"
     chosen = track(_card(minute, 500), "--from", "4:10:20", "--to", "4:12:20")
     yield "two minutes alone", alone.describe(2 * count(minute))
     yield (
@@ -204,11 +226,9 @@ def search(_: Path) -> Figures:
     for rows in (1, 30):
         table, seconds = _table(20_000, rows), []
         for _run in range(5):
-            before = sum(os.times()[2:4])
-            timed(*COMMAND, "report", table, "--find", "AB12CDE")
-            seconds.append(sum(os.times()[2:4]) - before)
+            seconds.append(timed(*COMMAND, "report", table, "--find", "AB12CDE").seconds)
         size = f"{table.stat().st_size / 1e6:.0f} MB"
-        yield f"report --find, 20,000 vehicles in {size}", f"{median(seconds):.2f} s of CPU, median of 5"
+        yield f"report --find, 20,000 vehicles in {size}", f"{median(seconds):.2f} s, median of 5"
 
 
 def _by_tenths(run: Run) -> str:
