@@ -1,6 +1,6 @@
 """The types that every stage shares."""
 
-from .detections import Detection, Detector, Glancer, Inspector, Scene
+from .detections import Detection, Detector, Glancer, Inspector, Scene, Studier
 from .frames import Frame, Image
 from .geometry import Box, Corners
 from .tracks import FrameResult, Guess, Mark, Plate, Sink
@@ -20,4 +20,5 @@ __all__ = [
     "Plate",
     "Scene",
     "Sink",
+    "Studier",
 ]

@@ -66,3 +66,11 @@ class Glancer(Protocol):
 
     def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
         """The hits that a scan would make of the leads."""
+
+
+@runtime_checkable
+class Studier(Protocol):
+    """A detector that can do more for a picture which gets no second chance."""
+
+    def sights(self, scene: Scene) -> list[Detection]:
+        """Several of each plate, from looks at several scales, and fainter ones than a scan gives."""

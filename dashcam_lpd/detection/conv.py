@@ -16,7 +16,8 @@ from ..core.geometry import Corners, tilt_degrees, tilted_rectangle
 from ..vision.modelfile import ModelFile
 from ..vision.networks import Network
 from ..vision.preprocess import equalisation_table, resample, shrunk
-from .merging import keep_best
+from .merging import FAINTEST, keep_best
+from .odds import logit, probability
 
 STRIDE = 8
 """Pixels between the coarse level's cells."""
@@ -28,7 +29,7 @@ PYRAMID_STEP = 3
 FINE_OUTPUTS = 9
 
 _MIN_PROPOSAL = 0.2
-_MIN_CONFIDENCE = 0.03
+_STUDY_SHRINKS = (2, 4)  # sizes between those of the pyramid
 _FULL_DETAIL_SIZE = 100
 _TOP_LEVEL = 26  # its longer side, at the least
 _SMALL_LEVEL = 128
@@ -48,26 +49,18 @@ class Lens(NamedTuple):
     """Of the thing in the window, in pixels."""
 
 
-def _logit(probability: float) -> float:
-    return math.log((probability + 1e-9) / (1 - probability + 1e-9))
-
-
-def _probability(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
-
-
 def _decode(outputs: Sequence[float], cx: float, cy: float, unit: float) -> Detection:
     """Both levels give a logit, a shift in units, and the logs of width and height.
 
     The fine level may add the cosine and sine of twice the tilt, and the logs of the plate's own length and height.
     """
-    logit, dx, dy, log_w, log_h, *tilt = outputs
+    score, dx, dy, log_w, log_h, *tilt = outputs
     box = Box.around(cx + dx * unit, cy + dy * unit, *_sides(log_w, log_h, unit))
     if not tilt:
-        return Detection(box, _probability(logit))
+        return Detection(box, probability(score))
     cos, sin, log_length, log_height = tilt
     corners = tilted_rectangle(box.cx, box.cy, *_sides(log_length, log_height, unit), math.atan2(sin, cos) / 2)
-    return Detection(box, _probability(logit), corners)
+    return Detection(box, probability(score), corners)
 
 
 def _sides(log_w: float, log_h: float, unit: float) -> tuple[float, float]:
@@ -107,11 +100,14 @@ class LevelConvDetector:
         return self.confirm(scene.luma, leads, scene.min_confidence)
 
     def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
+        hits = self._sights_of(luma, leads, max(FAINTEST, min_confidence / 2))
+        return keep_best(hit for hit in hits if hit.confidence >= FAINTEST)
+
+    def _sights_of(self, luma: Image, leads: Sequence[Detection], least: float) -> list[Detection]:
+        """One for each lead whose first look reaches `least`."""
         first = self.inspect(luma, [lead.box for lead in leads])
-        least = max(_MIN_CONFIDENCE, min_confidence / 2)
         likely = ((lead, look) for lead, look in zip(leads, first, strict=True) if look.confidence >= least)
-        hits = (self._joined(lead, self._look_again(luma, look)) for lead, look in likely)
-        return keep_best(hit for hit in hits if hit.confidence >= _MIN_CONFIDENCE)
+        return [self._joined(lead, self._look_again(luma, look)) for lead, look in likely]
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
         hits, (window, size) = [], self.lens
@@ -133,9 +129,9 @@ class LevelConvDetector:
 
         A small plate shows too little to be as certain as a large one.
         """
-        evidence = 0.8 * (_logit(look.confidence) + 2 * _logit(lead.confidence)) + self._prior(self._size(look.box))
+        evidence = 0.8 * (logit(look.confidence) + 2 * logit(lead.confidence)) + self._prior(self._size(look.box))
         detail = math.sqrt(min(self._size(look.box) / _FULL_DETAIL_SIZE, 1))
-        return Detection(look.box, _probability(evidence * detail if evidence > 0 else evidence), look.corners)
+        return Detection(look.box, probability(evidence * detail if evidence > 0 else evidence), look.corners)
 
     def _propose(self, equalised: Image, min_confidence: float, band: range | None = None) -> list[Detection]:
         """The coarse level's peaks, over a pyramid that reaches plates as large as the picture."""
@@ -158,7 +154,7 @@ class LevelConvDetector:
         cells = self._coarse(padded[None, None])[0, :, margin // STRIDE :, margin // STRIDE :]
         cells = cells[:, : -(-height // STRIDE), : -(-width // STRIDE)]
         logits = cells[0]
-        is_peak = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > _logit(min_score))
+        is_peak = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > logit(min_score))
         rows, columns = np.nonzero(is_peak)
         return [
             _decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
@@ -189,6 +185,10 @@ class ConvDetector(LevelConvDetector):
         small = shrunk(luma, shrink)  # which blurs it enough
         return _scaled(self._propose(cv2.LUT(small, equalisation_table(small)), min_confidence), shrink)
 
+    def sights(self, scene: Scene) -> list[Detection]:
+        glanced = [lead for shrink in _STUDY_SHRINKS for lead in self.glance(scene.luma, shrink, 0.0)]
+        return self._sights_of(scene.luma, self._propose(scene.equalised, 0.0) + glanced, FAINTEST / 2)
+
     def _finest_peaks(self, equalised: Image, min_score: float, band: range | None) -> list[Detection]:
         """A band is widened to the network's own grid, so that it gives what the whole picture would."""
         band = band if band and band.start < len(equalised) else range(len(equalised))
@@ -196,16 +196,16 @@ class ConvDetector(LevelConvDetector):
         return [Detection(box.moved(0, top), score) for box, score in self._peaks(equalised[top:bottom], min_score)]
 
     def _judge(self, window: Image, size: float) -> list[float]:
-        logit, *shape = super()._judge(window, size)
-        return [logit - float(np.interp(size, *_DOUBT)), *shape]
+        score, *shape = super()._judge(window, size)
+        return [score - float(np.interp(size, *_DOUBT)), *shape]
 
     def _look_again(self, luma: Image, first: Detection) -> Detection:
         """Each look errs in its own way, so they are averaged. The level knows a plate best when it lies level."""
         second = super()._look_again(luma, first)
-        logits = [_logit(first.confidence), _logit(second.confidence)]
+        logits = [logit(first.confidence), logit(second.confidence)]
         if abs(tilt_degrees(second.corners)) > _LEVEL_DEGREES:
             logits[0] = self._judge(_levelled(luma, second.corners, self.lens), second.box.size)[0]
-        return Detection(second.box, _probability(sum(logits) / 2), second.corners)
+        return Detection(second.box, probability(sum(logits) / 2), second.corners)
 
     def _prior(self, size: float) -> float:
         return float(np.interp(size, *_PRIOR))

@@ -1,6 +1,6 @@
 """Reducing overlapping hits to one for each plate."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,23 @@ from numpy.typing import NDArray
 
 from ..core import Box, Detection
 
+FAINTEST = 0.03
+"""The least confidence of a convolutional detector's hit."""
 
-def keep_best(hits: Iterable[Detection], max_overlap: float = 0.5) -> list[Detection]:
-    """Best first, without any hit that shares more than `max_overlap` of the smaller box with a better one."""
-    kept: list[Detection] = []
-    for hit in sorted(hits, key=lambda hit: -hit.confidence):
-        if all(hit.box.overlap(box) <= max_overlap * min(hit.box.area, box.area) for box, _ in kept):
-            kept.append(hit)
-    return kept
+
+def keep_best(hits: Iterable[Detection]) -> list[Detection]:
+    """Best first, without any hit that overlaps a better one."""
+    ranked = sorted(hits, key=lambda hit: -hit.confidence)
+    return [ranked[group[0]] for group in grouped([hit.box for hit in ranked])]
+
+
+def grouped(boxes: Sequence[Box]) -> list[list[int]]:
+    """Their numbers. Each joins the first group with whose first box it shares over half of the smaller's area."""
+    groups: dict[Box, list[int]] = {}
+    for number, box in enumerate(boxes):
+        leader = next((first for first in groups if box.overlap(first) > 0.5 * min(box.area, first.area)), box)
+        groups.setdefault(leader, []).append(number)
+    return list(groups.values())
 
 
 def overlaps(boxes: NDArray[Any], box: NDArray[Any]) -> NDArray[Any]:

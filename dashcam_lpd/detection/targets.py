@@ -5,10 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..core import Box, Detection, Detector, Frame, Glancer, Image, Inspector
+from ..core import Box, Detection, Detector, Frame, Glancer, Image, Inspector, Studier
 from ..vision.preprocess import preprocess
 from . import as_inspector
-from .merging import keep_best
+from .merging import FAINTEST, keep_best
+
+
+def _best_sights(luma: Image, sights: list[Detection]) -> list[Detection]:
+    return keep_best(sight for sight in sights if sight.confidence >= FAINTEST)
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Target:
     """From this size, one frame can show beyond doubt what it is."""
     vouches: Callable[[Image, Detection], bool] = lambda luma, hit: False
     """A second opinion on a hit of `clear_size` or more that the detector doubts."""
+    settle: Callable[[Image, list[Detection]], list[Detection]] = _best_sights
+    """Makes one hit of a still's several sights of each thing."""
 
     @property
     def knows_close_ups(self) -> bool:
@@ -34,9 +40,10 @@ class Target:
         return self.detector.detect(preprocess(frame.square_luma, frame.bgr, min_confidence, rows))
 
     def study(self, frame: Frame) -> list[Detection]:
-        """A scan of a picture that gets no second chance, with a glance to see things at the sizes between its own."""
-        hits, more = self.scan(frame), self.confirm(frame, self.glance(frame, 2, 0.0), 0.0)
-        return keep_best(hits + more) if more else hits
+        """Search a picture that gets no second chance, as thoroughly as the detector can."""
+        if not isinstance(self.detector, Studier):
+            return self.scan(frame)
+        return self.settle(frame.square_luma, self.detector.sights(preprocess(frame.square_luma, frame.bgr)))
 
     def glance(self, frame: Frame, shrink: int | None, min_confidence: float) -> list[Detection]:
         """Leads to large things, if the detector can give them cheaply."""
