@@ -20,9 +20,8 @@ export class Cards {
     // Only characters that plate fonts draw alike are merged: B and 8 may well be two cars.
     const byPlate = new Map();
     for (const seen of sightings) {
-      const key = fold(seen.text) || seen;
-      if (!byPlate.has(key)) byPlate.set(key, []);
-      byPlate.get(key).push(seen);
+      seen.plate ??= fold(seen.text) || seen;
+      if (!byPlate.get(seen.plate)?.push(seen)) byPlate.set(seen.plate, [seen]);
     }
     [this.groups, this.matchOf] = [[...byPlate.values()], matchOf];
     if (!isUpdate) this.drawn.clear();

@@ -42,7 +42,9 @@ export class VehicleList {
   /** It may be called again as more are found. `footage` and `cameras` are those known besides the sightings'. */
   show(sightings, route, footage = [], cameras = []) {
     this.timeline.take(sightings, footage);
-    Object.assign(this, { sightings: sightings.sort(inOrder), route, finder: null });
+    sightings.sort(inOrder);
+    if (this.isNewestFirst && this.timeline.hasClock) sightings.sort((a, b) => b.at - a.at);
+    Object.assign(this, { sightings, route, finder: null });
     this.offer("camera", cameras);
     this.offer("colour", []);
     this.draw(true);
@@ -91,7 +93,6 @@ export class VehicleList {
     const matches = this.search(chosen.search);
     const matchOf = new Map(matches?.map((match) => [sightings[match.number], match]));
     this.found = (matches ? [...matchOf.keys()] : sightings).filter((seen) => this.fitsFields(seen));
-    if (this.isNewestFirst && !matches && this.timeline.hasClock) this.found.sort((a, b) => b.at - a.at);
     this.shown = this.found.filter(
       (seen) => !period || (period === UNDATED ? seen.at === null : isDuring(seen, period)),
     );
