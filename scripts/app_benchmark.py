@@ -136,7 +136,31 @@ def crowd(page: Page) -> Figures:
         yield f"{name}, a period or more cards", spread([page.locator(own).first.evaluate(_PRESS) for own in controls])
 
 
-CASES = {case.__name__: case for case in (first, seeks, crowd)}
+def jobs(page: Page) -> Figures:
+    """On the first ten seconds of a clip."""
+
+    def seconds(control: str, sign: str) -> str:
+        began = time.perf_counter()
+        page.click(control)
+        page.wait_for_selector(sign, timeout=0)
+        return f"{time.perf_counter() - began:.1f} s"
+
+    with app(page, str(min(Path("card").iterdir()))):
+        await_text(page, "#pass", "finished")
+        page.locator("article .pictures").last.click()
+        yield "the evidence of one vehicle", seconds("#export", "#exported .done")
+        page.click("#share-clip")
+        page.fill("#edit-player input", "10")
+        await_text(page, "#edit-player .time", "0:10")
+        page.click("#trim-end")
+        yield "searching 10 s for plates and faces", seconds("#search-clip", "#checking")
+        page.click("#next-cover")
+        page.wait_for_selector("#edit .box.picked")
+        yield "an edit, saved and shown", seconds("#toggle", "#edit .box.picked.clear")
+        yield "the copy of 10 s", seconds("#make", "#made .done")
+
+
+CASES = {case.__name__: case for case in (first, seeks, crowd, jobs)}
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Working through a card in the background: a skim of every clip, then every frame, and the chosen period first."""
 
+import errno
 import sys
 import threading
 import time
@@ -15,6 +16,7 @@ from msgspec import Struct
 from ...base.threads import usable_cores
 from ...card.analysis import ClipAnalysis
 from ...card.records import ClipRecord
+from ...files.paths import is_there
 from ..errands import Labourer
 from ..troubles import EXPECTED, explained
 from .catalogue import Catalogue, Depth
@@ -22,7 +24,7 @@ from .catalogue import Catalogue, Depth
 _MOST_TASTES = 8
 _CORES_A_CLIP = 3  # the loop has as many threads
 _LOOK_AGAIN_S = 1
-_LOW_PRIORITY = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 5
+_LOW_PRIORITY = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 10
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,7 @@ class Scouts:
         if self._card.is_unplugged:
             return
         path = self._card.clips[number].path
-        if isinstance(error, OSError) and error.filename != str(path):  # such as a full disk
+        if isinstance(error, OSError) and error.errno != errno.EIO and error.filename != str(path):  # as on a full disk
             self.trouble = explained(error)
         else:
             words = explained(error) if isinstance(error, EXPECTED) else f"a fault in the program ({error!a})"
@@ -189,7 +191,8 @@ class Scouts:
         found = ((depth, catalogue.store.load(catalogue.job(number, depth))) for depth in (Depth.FULL, Depth.SKIM))
         depth, haul = next((pair for pair in found if pair[1]), (Depth.NONE, None))
         catalogue.take(number, depth, haul)
-        self._restored.add(number)
+        if is_there(self._card.clips[number].path):  # or its results could not have been looked up
+            self._restored.add(number)
         return bool(haul)
 
     def _restore_all(self) -> None:
