@@ -112,3 +112,10 @@ def test_a_plate_that_is_not_listed_is_followed_from_a_box_and_read(clip):
         assert len(app.ask("cards/1/clips/0/tracks")[drawn["key"]]) >= 55
         app.attend()
         assert texts(app.finished()[0]).count(entry["text"]) == 1
+        unseen = {"time": 1, "box": [0.1, 0.1, 0.1, 0.1]}  # no detector would call it a plate
+        app.ask("cards/1/clips/0/pin", {"pin": unseen | {"text": "XY1"}})
+        made = app.errand("cards/1/clips/0/export", {"pin": unseen, "cover_others": True})
+        assert "XY1: typed in by a person" in Path(made["product"]).read_text(), made
+        assert [path.name for path in Path(made["product"]).parent.glob("*.mp4")] == ["excerpt_1_front_boxed.mp4"]
+        next(OUTPUT.glob("edits/*.plates.json")).write_text("[{")
+        assert "plates.json is damaged" in app.refusal("cards/1/clips/0/pin", {"pin": unseen | {"text": "XY2"}})

@@ -20,7 +20,7 @@ from ...core.spans import WHOLE, Span
 from ...footage.clips import Clip
 from ...footage.gps.locator import Locator
 from ...loop.recipe import Recipe
-from ...reading.text import bare, unaccented
+from ...reading.text import bare, is_latin
 from ..opened import OpenedCard
 from ..shares import Shares, in_shares
 from ..storage import Storage, edits_path
@@ -101,7 +101,7 @@ class Catalogue:
 
     def pin(self, number: int, pin: Pin) -> Entry:
         """Gives the sighting that it is on. If it is on none, its box is followed."""
-        if pin.text and len(bare(pin.text)) != sum(map(str.isalnum, unaccented(pin.text))):
+        if not is_latin(pin.text or ""):
             raise UserError("a plate's text can have only the letters A to Z, and digits")
         self.card.clip(number)
         with self._shelves[number].lock:
