@@ -86,6 +86,7 @@ class LevelConvDetector:
 
     lens = Lens((96, 64), 36.0)
     _fine_outputs = 5
+    _beyond_doubt = 1.0
 
     def __init__(self, coarse: Network, fine: Network) -> None:
         self._coarse, self._fine = coarse, fine
@@ -100,7 +101,10 @@ class LevelConvDetector:
         return self.confirm(scene.luma, leads, scene.min_confidence)
 
     def confirm(self, luma: Image, leads: Sequence[Detection], min_confidence: float) -> list[Detection]:
-        hits = self._sights_of(luma, leads, max(FAINTEST, min_confidence / 2))
+        hits: list[Detection] = []
+        for lead in leads:  # two levels of the pyramid often lead to one plate
+            if not any(hit.confidence > self._beyond_doubt and hit.box.iou(lead.box) > 0.5 for hit in hits):
+                hits += self._sights_of(luma, [lead], max(FAINTEST, min_confidence / 2))
         return keep_best(hit for hit in hits if hit.confidence >= FAINTEST)
 
     def _sights_of(self, luma: Image, leads: Sequence[Detection], least: float) -> list[Detection]:
@@ -180,6 +184,7 @@ class ConvDetector(LevelConvDetector):
     """For plates at any angle, up to one that fills the picture."""
 
     _fine_outputs = FINE_OUTPUTS
+    _beyond_doubt = 0.99
 
     def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
         small = shrunk(luma, shrink)  # which blurs it enough
