@@ -223,6 +223,14 @@ def test_the_csv_of_track_can_be_rendered(lpd, clip, tracked):
     assert readable_ids(clip, "out.mp4", tracked) == set()
 
 
+@pytest.mark.parametrize("options", [[], ["--no-faces"]])
+def test_the_csv_of_a_period_leaves_no_plate_clear_outside_it(lpd, clip, tracked, options):
+    lpd("track", clip, "--from", "+0.6", "--to", "+1.2", "--csv", "part.csv")
+    assert 15 < len(by_frame(rows_of("part.csv"))) < 25
+    lpd("redact", clip, "--output", "out.mp4", "--tracks", "part.csv", "--keep", "2", *options)
+    assert readable_ids(clip, "out.mp4", tracked) == {"2"}
+
+
 @pytest.mark.parametrize("change", [["-vf", "hflip,vflip"], ["-t", "1"], ["-s", "160x90"]])
 def test_tracks_of_another_video_are_refused_even_under_the_same_name(lpd, refused, clip, tracked, change):
     lpd("redact", clip, "--output", "first.mp4", "--tracks", tracked, "--csv", "boxes.csv")

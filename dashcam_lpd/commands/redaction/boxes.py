@@ -102,7 +102,7 @@ def read_plans(path: Path, sources: Sequence[Source], stream: int) -> dict[Sourc
         if names := table.names_for(source, mark, inputs):
             if any(table.marks[name] - {mark} for name in names):
                 raise _foreign(path, source)
-            plans[source] = pack(_plan(table.rows(*names), source, stream, len(table.marks) > len(names)))
+            plans[source] = pack(_plan(table.rows(*names), source, stream))
             used.update(names)
     if not used and not _is_run_over(path, table.marks, sources):
         raise _foreign(path, sources[0])
@@ -127,7 +127,7 @@ def _is_run_over(path: Path, names: Collection[str], sources: Sequence[Source]) 
     )
 
 
-def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips: bool) -> Plan:
+def _plan(rows: Iterable[TableRow], source: Source, stream: int) -> Plan:
     plan, filled, spans, shuttle = Plan(), set[str](), set[Span](), cache(partial(Shuttle, source.path, stream))
     for row in rows:
         filled.update(column for column, cell in row.cells.items() if cell)
@@ -143,10 +143,8 @@ def _plan(rows: Iterable[TableRow], source: Source, stream: int, has_other_clips
         raise UserError(f"{row.path}: its tracks span more than the limit of {MAX_BOXES:,} boxes")
     plan.is_vouched, plan.knows_stream = "fingerprint" in filled, "stream" in filled
     plan.has_faces = "has_faces" in filled
-    states = {mark.state for track in plan.tracks.values() for mark in track.values()}
-    is_tracks = not plan.is_vouched and not states.isdisjoint(("detected", "tracked"))
-    # The rows of a run's other clips may have been filtered out, but only a clip with a time is ever joined.
-    plan.may_skip_start = is_tracks and (has_other_clips or "captured_at" in filled)
+    seen = [i for track in plan.tracks.values() for i, mark in track.items() if mark.state in ("detected", "tracked")]
+    plan.tracked = (min(seen), max(seen)) if seen and not plan.is_vouched else None
     return plan
 
 

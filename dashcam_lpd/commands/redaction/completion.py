@@ -28,14 +28,15 @@ class Completion:
 
     def completed(self, plan: Plan) -> Plan:
         self._check_span(plan.span)
-        if plan.may_skip_start and (first := min(map(min, plan.tracks.values()), default=0)):
-            end_s = min([self._span.end_s, *self._shuttle.times[first + 1 : first + 2]])
-            if self._span.start_s < end_s:
-                plan.add_start(replace(self._search, span=Span(self._span.start_s, end_s))())
         follow_added(plan, lambda index, step: self._shuttle.frames_from(index, step), self._choices)
-        if self._choices.faces and not plan.has_faces:
-            plan.add_faces(found := self._search())
+        lacks_faces = self._choices.faces and not plan.has_faces
+        if lacks_faces or (plan.tracked and plan.tracked != (0, len(self._shuttle.times) - 1)):
+            found = self._search()
             plan.overlay = found.overlay
+            if plan.tracked:
+                plan.add_beyond(found, *plan.tracked)
+            if lacks_faces:
+                plan.add_faces(found)
         if not (plan.overlay or self._choices.keep_overlay):
             plan.overlay = self._search.overlay()
         return self.in_span(without_kept(plan, self._choices.keep, self._path))

@@ -46,8 +46,9 @@ class Plan:
     """Whether the plan is known to be this very file's."""
     knows_stream: bool = True
     """Whether it is also known to be for the stream in hand, which matters only in a file of several."""
-    may_skip_start: bool = False
-    """Whether it is `track`'s, which has no rows for first frames that repeat the end of an earlier clip."""
+    tracked: tuple[int, int] | None = None
+    """The first and last frames with a row, if it is `track`'s. That may have been given a period, and has no rows for
+    frames that repeat the end of an earlier clip."""
     doubts: list[Track] = field(default_factory=list)
     """What was followed, judged to be neither a plate nor a face, and left clear."""
     span: Span = WHOLE
@@ -81,17 +82,16 @@ class Plan:
         times = {numbers[index]: time_s for index, time_s in self.times.items() if index in numbers}
         return replace(self, tracks=tracks, times=times, doubts=list(filter(None, map(part, self.doubts))))
 
-    def add_start(self, start: "Plan") -> None:
-        """Take the tracks of a survey that reached our first frame. One that leads to a track of ours joins it."""
-        first = min(map(min, self.tracks.values()))
-        ours = [track for track in self.tracks.values() if first in track]
-        for track in start.tracks.values():
-            earlier = {index: mark for index, mark in track.items() if index < first}
-            joined = next((t for t in ours if first in track and t[first].box.iou(track[first].box) > 0.4), None)
-            if joined is not None and min(joined) == first:
-                joined |= earlier
-            elif earlier:
-                self.tracks[max(self.tracks) + 1] = earlier
+    def add_beyond(self, searched: "Plan", first: int, last: int) -> None:
+        """Take a search's plates from outside these frames. One that leads to a track of ours joins it."""
+        for track in (track for track in searched.tracks.values() if not is_face(track)):
+            for end, step in ((first, -1), (last, 1)):
+                beyond = {index: mark for index, mark in track.items() if (index - end) * step > 0}
+                meeting = (t for t in self.tracks.values() if end in t and end in track and end + step not in t)
+                if (joined := next((t for t in meeting if t[end].box.iou(track[end].box) > 0.4), None)) is not None:
+                    joined |= beyond | joined
+                elif beyond:
+                    self.tracks[max(self.tracks) + 1] = beyond
 
     def add_faces(self, searched: "Plan") -> None:
         for track in searched.tracks.values():
