@@ -185,6 +185,7 @@ class ConvDetector(LevelConvDetector):
 
     _fine_outputs = FINE_OUTPUTS
     _beyond_doubt = 0.99
+    _doubt = _DOUBT
 
     def glance(self, luma: Image, shrink: int, min_confidence: float) -> list[Detection]:
         small = shrunk(luma, shrink)  # which blurs it enough
@@ -202,7 +203,7 @@ class ConvDetector(LevelConvDetector):
 
     def _judge(self, window: Image, size: float) -> list[float]:
         score, *shape = super()._judge(window, size)
-        return [score - float(np.interp(size, *_DOUBT)), *shape]
+        return [score - float(np.interp(size, *self._doubt)), *shape]
 
     def _look_again(self, luma: Image, first: Detection) -> Detection:
         """Each look errs in its own way, so they are averaged. The level knows a plate best when it lies level."""

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from ..base.assets import MODELS
 from ..base.errors import UserError
+from ..core import Detection
 from ..vision.modelfile import load_model
 from .conv import ConvDetector, Lens
+from .odds import logit, probability
 from .targets import Target
 
 FACE_MODEL = MODELS / "faces.npz"
@@ -16,9 +18,11 @@ FACE_MODEL = MODELS / "faces.npz"
 class FaceDetector(ConvDetector):
     lens = Lens((64, 64), 30.0)
     """With the head and shoulders, which tell a small or turned face better than its features do."""
+    _doubt = ((24, 44), (0.0, 0.0))
 
-    def _prior(self, size: float) -> float:
-        return 0.0
+    def _joined(self, lead: Detection, look: Detection) -> Detection:
+        """The levels err on different things, so their evidence adds."""
+        return Detection(look.box, probability(logit(look.confidence) + 1.5 * logit(lead.confidence)), look.corners)
 
 
 @lru_cache(maxsize=2)

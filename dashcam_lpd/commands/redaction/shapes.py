@@ -93,4 +93,4 @@ def _plate_margins(halves: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def _face_margins(halves: NDArray[np.float64]) -> NDArray[np.float64]:
     """An oval needs these to take in the jaw, brow and ears."""
-    return np.asarray(0.3 * halves.max(1, keepdims=True) + 2)
+    return np.asarray(0.25 * halves + 2)

@@ -32,7 +32,7 @@ from .trails import Trails
 MAX_PLATES = 1000
 SURVEY_SHARE = 0.4  # of the work of redacting a clip
 _EAGER = Settings(min_confidence=0.4, hits_to_promote=1, spawn_confidence=0.4, hit_confidence=0.2, hold_back_s=2.0)
-_FOR_FACES = replace(_EAGER, min_confidence=0.5, spawn_confidence=0.5, hit_confidence=0.3, scans_per_s=5)
+_FOR_FACES = replace(_EAGER, min_confidence=0.37, spawn_confidence=0.37, hit_confidence=0.3, scans_per_s=5)
 _CHECKS_PER_S = 10  # of a steady plate by an eager tracker
 _LARGE = 0.18  # of the frame's size, or of 720p's
 _WHOLE_UP_TO = 960 * 540  # pixels

@@ -25,7 +25,7 @@ class _Bars(NamedTuple):
     lasting: float
 
 
-_BARS = {"plate": _Bars(0.5, 0.55, 0.82), "face": _Bars(0.8, 0.8, 0.95)}
+_BARS = {"plate": _Bars(0.5, 0.55, 0.85), "face": _Bars(0.7, 0.55, 0.75)}
 _SIZES = (24, 56, 160)
 """Small, large, and so large that half the doubt must go."""
 _GLIMPSED_TO_LASTING_S = (0.2, 0.45)
