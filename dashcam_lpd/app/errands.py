@@ -74,13 +74,13 @@ class Errand:
         self.kind, self.clip = kind, clip
         self.doing, self.trouble, self.notes = "Starting", "", list[str]()
         self.product: Path | None = None
-        self._labourer, self._whole = Labourer(), 0.0
+        self._labourer, self._whole, self._outset = Labourer(), 0.0, (0.0, 0.0)
         self._thread = threading.Thread(target=self._run, args=[work])
         self._thread.start()
 
     def do(self, doing: str, job: Callable[[], T], whole: float = 1.0) -> T:
         """For `work` to call. `whole` is the progress that the job will report in all, which may be none."""
-        self.doing, self._whole = doing, whole
+        self.doing, self._whole, self._outset = doing, whole, (0.0, 0.0)
         return self._labourer.do(job)
 
     def check(self, doing: str) -> None:
@@ -96,7 +96,10 @@ class Errand:
     def state(self, number: int) -> ErrandState:
         (done, seconds), whole = self._labourer.progress, self._whole
         share = min(done / whole, 1.0) if whole else None
-        left_s = seconds * (1 - share) / share if share and share > _LEAST_SHARE else None
+        if not self._outset[0]:  # the worker's start-up says nothing of its pace
+            self._outset = share or 0.0, seconds
+        gained, spent_s = (share or 0) - self._outset[0], seconds - self._outset[1]
+        left_s = spent_s * (1 - share) / gained if share and gained > _LEAST_SHARE else None
         doing, notes = self.doing, list(map(shown, self.notes))  # in this order, as `doing` is the last to change
         return ErrandState(
             number, self.kind, self.clip, doing, share, left_s, self.trouble, notes, shown(self.product or "")
