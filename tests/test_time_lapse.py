@@ -28,7 +28,7 @@ def short(clip, tmp_path_factory):
 def scanned(monkeypatch):
     """The frames that have had a full scan."""
     frames, scan = set(), Target.scan
-    monkeypatch.setattr(Target, "scan", lambda self, frame, least: frames.add(frame.index) or scan(self, frame, least))
+    monkeypatch.setattr(Target, "scan", lambda self, frame, *rest: frames.add(frame.index) or scan(self, frame, *rest))
     return frames
 
 
