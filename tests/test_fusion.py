@@ -126,3 +126,14 @@ def test_a_pattern_settles_a_doubt_but_does_not_force_a_reading():
             == fuse([look("AB123")], 1, Formats.parse(pattern)).text
             == ""
         )
+
+
+def test_a_short_text_is_sooner_taken_for_a_part_than_one_that_no_longer_format_holds():
+    suspects = [replace(look(text), subjects=np.float32([0.98, 0.02, 0])) for text in ("AB123", "AB23CDE")]
+    assert [fuse([suspect]).text for suspect in suspects] == ["", "AB23CDE"]
+    assert fuse(suspects[:1], 1, Formats.parse("AA999")).text == "AB123"
+
+
+def test_a_crop_of_a_part_casts_no_doubt_on_a_text_that_others_read_whole():
+    part = replace(look("AB23"), subjects=np.float32([0.5, 0.5, 0]), outline=LEVEL.grown(0.7, 0.7))
+    assert fuse([part, *[look("AB2345")] * 4], 5).text == "AB2345"

@@ -97,7 +97,9 @@ def test_a_plate_seen_from_above_and_aside_is_read(plate, lean):
     assert PlateReader().read(oblique, box.grown(1 + abs(lean) * box.h / box.w, 1)).text == text
 
 
-@pytest.mark.parametrize(("shift", "length"), [(-0.17, 0.66), (0.17, 0.66), (0, 0.6), (0, 1.7)])
+@pytest.mark.parametrize(
+    ("shift", "length"), [(-0.17, 0.66), (0.17, 0.66), (0.07, 0.86), (-0.07, 0.86), (0, 0.6), (0, 1.7)]
+)
 def test_a_box_that_is_too_short_or_too_long_still_gives_the_whole_text(plate, shift, length):
     luma, box, text = plate
     assert PlateReader().read(luma, box.moved(shift * box.w, 0).grown(length, 1)).best.text == text

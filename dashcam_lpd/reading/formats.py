@@ -1,10 +1,11 @@
 """The formats that plates have. They settle O against 0 and I against 1, and lean on other doubts."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,8 @@ _ISSUED = {
     "Vietnam": "99A9999n 99A?9999n",
 }
 _CHOICES = {"A": ["A"], "9": ["9"], "?": ["A", "9"], "a": ["A", ""], "n": ["9", ""]}
+_SHAPE = str.maketrans(dict.fromkeys(CLASSES["A"], "A") | dict.fromkeys(CLASSES["9"], "9") | dict.fromkeys(TWINS, "?"))
+_MOST_HIDDEN = 4  # characters
 _UNLISTED = 0.2  # the share of plates that are personalised, or of a format not listed
 _RUNS_ON = 0.75  # on such a plate, the chance that a letter follows a letter, or a digit a digit
 _LETTERS_TO_DIGITS = 2.6
@@ -63,7 +66,18 @@ _LEAN, _PER_CHARACTER = 0.6, 0.3  # under 1, as the recogniser knows formats too
 _OFF_PATTERN = 0.02  # what the user's pattern rules out still counts against a reading, but far less
 
 
-@dataclass(frozen=True)
+class _Spellings(NamedTuple):
+    """The ways to settle a text's twins."""
+
+    letters: NDArray[np.bool_]
+    """In each way, which characters are letters."""
+    priors: NDArray[np.float64]
+    """As logarithms, like `total`."""
+    total: float
+    is_listed: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Formats:
     shapes: tuple[tuple[str, float], ...]
     """Such as AA99AAA, each with its share of plates."""
@@ -82,20 +96,32 @@ class Formats:
 
     def lists(self, text: str) -> bool:
         """Whether the text, with its twins as digits, can be spelt in one of the formats."""
-        return _spellings(self, text)[2]
+        return _spellings(self, text).is_listed
 
     def weight(self, text: str) -> float:
         """How far to lean towards a text, with its twins as digits. Only for comparing."""
         if self.only:
             return 1 if self.lists(text) else _OFF_PATTERN
-        return float(np.exp(_LEAN * np.logaddexp.reduce(_spellings(self, text)[1]) + _PER_CHARACTER * len(text)))
+        return float(np.exp(_LEAN * _spellings(self, text).total + _PER_CHARACTER * len(text)))
+
+    def part_odds(self, text: str) -> float:
+        """How much commoner the text's shape is among plates with an end hidden than among whole ones."""
+        return float(np.exp(_spellings(self._parts, text).total - _spellings(self, text).total))
+
+    @cached_property
+    def _parts(self) -> "Formats":
+        shares = defaultdict[str, float](float)
+        for (shape, share), hidden in product(self.shapes, range(1, _MOST_HIDDEN + 1)):
+            for part in shape[hidden:], shape[:-hidden]:
+                shares[part] += share / 2 / _MOST_HIDDEN
+        return Formats(tuple(shares.items()))
 
     def spell(self, text: str, letter_odds: NDArray[np.float64]) -> str:
         """The text with each 0 and 1 settled as a digit or a letter.
 
         `letter_odds` holds, for each character, the logarithm of how much more it looks like the letter.
         """
-        spellings, priors, _ = _spellings(self, text)
+        spellings, priors, *_ = _spellings(self, text)
         best = int((priors + spellings @ letter_odds).argmax())
         spelt = (
             TWINS.get(character, character) if letter else character
@@ -104,18 +130,21 @@ class Formats:
         return "".join(spelt)
 
 
+def _spellings(formats: Formats, text: str) -> _Spellings:
+    return _spellings_of_shape(formats, text.translate(_SHAPE))
+
+
 @lru_cache(4096)
-def _spellings(formats: Formats, text: str) -> tuple[NDArray[np.bool_], NDArray[np.float64], bool]:
-    """Which characters are letters in each way to spell the text, each way's log prior, and whether any is listed."""
-    letters = np.array(list(product(*((False, True) if c in TWINS else (c.isalpha(),) for c in text))))
-    shares = np.zeros(len(letters))
-    for shape, share in formats.shapes:
-        if len(shape) == len(text):
-            marks = np.array(list(shape))
-            shares += share * np.where(letters, marks != "9", marks != "A").all(1)
+def _spellings_of_shape(formats: Formats, shape: str) -> _Spellings:
+    """`shape` has ? for a twin."""
+    letters = np.array(list(product(*((False, True) if mark == "?" else (mark == "A",) for mark in shape))))
+    alike = [(list(marks), share) for marks, share in formats.shapes if len(marks) == len(shape)]
+    marks = np.array([marks for marks, _ in alike], str).reshape(-1, len(shape))
+    shares = np.where(letters[:, None], marks != "9", marks != "A").all(2) @ np.array([share for _, share in alike])
     runs = np.where(letters[:, 1:] == letters[:, :-1], _RUNS_ON, 1 - _RUNS_ON).prod(1) / 2
     unlisted = runs * (1e-12 if formats.only else _UNLISTED / 4)  # spread over about four lengths
-    return letters, np.log(shares + unlisted) - letters.sum(1) * np.log(_LETTERS_TO_DIGITS), bool(shares.any())
+    priors = np.log(shares + unlisted) - letters.sum(1) * np.log(_LETTERS_TO_DIGITS)
+    return _Spellings(letters, priors, float(np.logaddexp.reduce(priors)), bool(shares.any()))
 
 
 @cache

@@ -96,7 +96,7 @@ class Evidence(NamedTuple):
         odds = {length: _TWIN_TRUST * _letter_odds(looks, length) for length in set(map(len, texts))}
         spelt = [formats.spell(text, odds[len(text)]) for text in texts]
         listed = np.array([formats.lists(text) for text in texts])
-        whole, detail = wholeness(spelt, listed, looks, shares), shares @ [look.detail for look in looks]
+        whole, detail = wholeness(spelt, formats, looks, shares, each), shares @ [look.detail for look in looks]
         each = np.vstack([each, np.maximum(1 - each.sum(0), 0)])
         priors = np.array([formats.weight(text) for text in texts])
         return cls(spelt, listed, priors, each, shares, whole, detail, frames)

@@ -18,7 +18,7 @@ _SQUARISH = 1.3
 _REACH = 0.26  # beyond an end of the outline, as a share of its length: about two characters
 _BEYOND = 0.27  # where in the longer crop the first one ends
 _CRAMPED = 0.4  # a character this far from the crop's middle is in the margin, so the outline is too short
-_LEAST_SPAN, _LOOSE_SPAN, _USUAL_SPAN = 0.35, 0.55, 0.66  # from the first character to the last, in the crop
+_LEAST_SPAN, _LOOSE_SPAN, _USUAL_SPAN = 0.45, 0.55, 0.6  # from the first character to the last, in the crop
 _MAY_BE_A_PART, _SEEMS_A_PART = 0.02, 0.1
 
 

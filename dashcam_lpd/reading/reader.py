@@ -25,11 +25,12 @@ from .orientation import Orienter
 from .outline import Outline
 from .stacking import Patch, stacked
 from .straighten import CROP, has_light_ink, straighten
+from .wholeness import pooled_subjects
 
 MIN_WIDTH = 28
 """Under this, a character is about three pixels wide."""
 
-CROPS = ((1.04, 0.9), (0.97, 1.0), (1.1, 1.0), (1.0, 0.8), (1.05, 1.12))
+CROPS = ((1.04, 0.9), (1.2, 1.05), (1.11, 1.0), (1.0, 0.85), (1.08, 1.2))
 """Crops that differ make different mistakes, which fusion cancels."""
 
 _LOOKS_KEPT = 16
@@ -116,6 +117,8 @@ class PlateReader:
         if len(patches) < _STACKED_FROM:
             return reading
         stack = self._looks_again(looks[0], Patch.of_stack(stacked(patches[0], patches[1:])), range(_STACK_CROPS))
+        subjects = pooled_subjects(looks, np.array([look.weight for look in looks])).astype(np.float32)
+        stack = [replace(look, subjects=subjects) for look in stack]  # averaging smears away what is round the plate
         return self.fuse(looks + stack * (len(looks) // _STACK_CROPS), len(glimpses))  # it counts as they all do
 
     def _looks_again(self, first: Look, patch: Patch, crops: range) -> list[Look]:
