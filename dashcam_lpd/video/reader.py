@@ -9,7 +9,7 @@ import av
 
 from ..base.errors import UserError
 from ..base.limits import check_size
-from ..base.threads import run_ahead, usable_cores
+from ..base.threads import run_ahead
 from ..core import Frame
 from ..core.spans import WHOLE, Span
 from ..files.paths import has_gone
@@ -20,7 +20,6 @@ from .skipping import SpanDecoder
 
 _LIGHT_BITS_A_PIXEL = 0.2
 _SPARSE_KEYS_S = 2.5
-_MAX_THREADS = 16  # as FFmpeg has it
 _DECODED_AHEAD = 8  # frames; enough that decoding goes on through one scan
 
 
@@ -49,9 +48,8 @@ class VideoFile:
         if len(streams) > 1:
             self.notes.append(f"{len(streams)} video streams; stream {stream} was used, and --stream chooses another")
         self.fps = frame_rate(self.stream)
-        # FFmpeg's own choice is a thread more than there are cores, which is slower beside the loop's threads.
         self.stream.codec_context.thread_type = "SLICE" if span.is_skim else "AUTO"
-        self.stream.codec_context.thread_count = threads or min(usable_cores(), _MAX_THREADS)
+        self.stream.codec_context.thread_count = threads  # for 0, FFmpeg takes one more than there are cores
         shortcut = {"skip_loop_filter": "all"} if not exact and self._is_lightly_compressed() else None
         source = self.container, self.stream, shortcut
         self.decoder = Decoder(*source) if span == WHOLE else SpanDecoder(*source, span)
