@@ -22,7 +22,7 @@ Cells = list[str]
 
 MAX_BYTES = 2 << 30
 _MAX_LINE = 1 << 20
-_BLOCK = 1 << 18  # characters; what is worked out from them fits in the processor's cache
+_BLOCK = 1 << 17  # characters; what is worked out from them fits in the processor's cache
 _TITLE_LINES = 50
 _NOT_TEXT = re.compile(r"'*([=+\-@\t\r]|\d+(E\d+)?$|\d{1,4}:[\d.]+$)")  # a formula, or such as 0123, 12E34 or 12:0.9
 _PLAIN_NUMBER = re.compile(r"\d{1,11}(\.\d*)?").fullmatch
