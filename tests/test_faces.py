@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from helpers import GATE, SAMPLES, box_of, decode, detail_left, rows_of, shared_data
+from helpers import GATE, SAMPLES, box_of, decode, detail_left, ffmpeg, rows_of, shared_data
 
 
 @cache
@@ -94,13 +94,28 @@ def test_a_table_made_without_faces_holds_none_and_leaves_none_clear(lpd, passer
     assert share_covered(passers_by, "safe.mp4") == 1
 
 
-@pytest.mark.parametrize("light", [1, 0.25])
-def test_a_face_that_fills_a_cabin_cameras_picture_is_covered(lpd, light):
+@pytest.mark.parametrize(("light", "suffix"), [(1, "png"), (0.25, "png"), (0.25, "mp4")])
+def test_a_face_that_fills_a_cabin_cameras_picture_is_covered(lpd, light, suffix):
     for number, (portrait, box) in enumerate(portraits(5)):
         rows, columns = box.grown(1.9, 1.25).slices(*portrait.shape[1::-1])
         old = cv2.convertScaleAbs(cv2.cvtColor(portrait[rows, columns], cv2.COLOR_BGR2GRAY), alpha=light)
         cv2.imwrite("cabin.png", old)
-        lpd("redact", "cabin.png", "--output", f"{number}.png", "--csv", f"{number}.csv")
+        if suffix == "mp4":
+            ffmpeg(
+                "-y",
+                "-loop",
+                "1",
+                "-i",
+                "cabin.png",
+                "-t",
+                "0.6",
+                "-vf",
+                "pad=ceil(iw/2)*2:ceil(ih/2)*2",
+                "-pix_fmt",
+                "yuv420p",
+                "cabin.mp4",
+            )
+        lpd("redact", f"cabin.{suffix}", "--output", f"{number}.{suffix}", "--csv", f"{number}.csv")
         face = box.moved(-columns.start, -rows.start)
         assert any(row["kind"] == "face" and box_of(row).iou(face) > 0.4 for row in rows_of(f"{number}.csv"))
-        assert detail_left(old, cv2.imread(f"{number}.png", cv2.IMREAD_GRAYSCALE), face) < 0.25
+        assert max(detail_left(old, new, face) for new in decode(f"{number}.{suffix}")) < 0.25

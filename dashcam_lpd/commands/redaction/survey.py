@@ -16,7 +16,6 @@ from ...core import Detection, Frame, FrameResult
 from ...core.settings import Settings
 from ...core.tracks import Kind
 from ...detection.targets import Target
-from ...loop.chronicle import Chronicle
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
 from ...loop.recipe import Recipe
@@ -24,7 +23,6 @@ from ...loop.scanners import Finds, FindSource, InStepScanner
 from ...loop.schedule import OffbeatScans, RegularScans, ScanSchedule
 from ...tracking.eagerness import Eager
 from ...tracking.policy import Policy
-from ...tracking.tracker import CarTracker
 from .joining import joined
 from .plan import Plan, Track, mark_of
 from .trails import Trails
@@ -35,6 +33,7 @@ _EAGER = Settings(min_confidence=0.4, hits_to_promote=1, spawn_confidence=0.4, h
 _FOR_FACES = replace(_EAGER, min_confidence=0.37, spawn_confidence=0.37, hit_confidence=0.3, scans_per_s=5)
 _CHECKS_PER_S = 10  # of a steady plate by an eager tracker
 _LARGE = 0.18  # of the frame's size, or of 720p's
+_IF_LARGE = {"plate": 0.95, "face": 0.6}  # a cabin camera sees a face close up, and often turned away
 _WHOLE_UP_TO = 960 * 540  # pixels
 
 
@@ -45,7 +44,8 @@ class CrowdedError(Exception):
 class _Relentless(Eager):
     """Runs on over cuts, and through a crowd."""
 
-    def __init__(self, fps: float) -> None:
+    def __init__(self, kind: Kind, fps: float) -> None:
+        self._if_large = _IF_LARGE[kind]
         self.max_cars, self.patience = MAX_PLATES, max(1, round(fps / _CHECKS_PER_S))
 
     def ends_tracks(self, frame: Frame) -> bool:
@@ -54,7 +54,7 @@ class _Relentless(Eager):
     def may_spawn(self, hit: Detection, frame: Frame) -> bool:
         """A real thing that is large is plain to see. A large faint hit is not one, and would blot out the picture."""
         large = _LARGE * max(*frame.square_luma.shape, 1280)
-        return hit.confidence >= min((hit.box.size / large) ** 2, 0.95)
+        return hit.confidence >= min((hit.box.size / large) ** 2, self._if_large)
 
 
 class _FaintScanner:
@@ -105,9 +105,9 @@ class _SureTracks:
                 self.tracks[plate.track_id][frame.index] = mark_of(hit, plate.state, "plate", frame.size)
 
 
-def _eager(scanner: FindSource, target: Target, settings: Settings, fps: float) -> Follower:
-    policy = replace(Policy.for_recordings(settings), eagerness=_Relentless(fps))
-    return Follower(scanner, CarTracker(target, policy), Chronicle(settings))
+def _eager(kind: Kind, scanner: FindSource, target: Target, settings: Settings, fps: float) -> Follower:
+    policy = replace(Policy.for_recordings(settings), eagerness=_Relentless(kind, fps))
+    return Follower.scanned_by(scanner, target, policy)
 
 
 def _followers(
@@ -116,13 +116,13 @@ def _followers(
     """The careful ones, of which the first gives the ids, and the eager ones."""
     target, policy = usual.target(), Policy.for_recordings(usual.settings)
     scanner = InStepScanner(target, policy, RegularScans(policy, fps))
-    careful = [Follower(scanner, CarTracker(target, policy), Chronicle(usual.settings))]
+    careful = [Follower.scanned_by(scanner, target, policy)]
     eager: dict[Kind, Follower] = {}
-    eager["plate"] = _eager(_FaintScanner(target, OffbeatScans(policy, fps), scanner), target, _EAGER, fps)
+    eager["plate"] = _eager("plate", _FaintScanner(target, OffbeatScans(policy, fps), scanner), target, _EAGER, fps)
     if faces:
         settings = replace(_FOR_FACES, every=usual.settings.every)
         schedule = RegularScans(Policy.for_recordings(settings), fps)
-        eager["face"] = _eager(_FaceScanner(faces, schedule), faces, settings, fps)
+        eager["face"] = _eager("face", _FaceScanner(faces, schedule), faces, settings, fps)
     return careful if numbering == usual else [numbering.follower(fps), *careful], eager
 
 
