@@ -96,6 +96,16 @@ def test_an_unplugged_card_and_a_full_disk_only_hold_the_work_up(clip):
         assert "KEPT" in texts(app.listings()[2])
 
 
+def test_a_disk_that_is_full_before_any_work_has_begun_only_holds_it_up(clip):
+    make_card(clip)
+    with started() as app:
+        with app.full_disk():
+            app.ask("open", {"path": str(Path("CARD").absolute())})
+            assert "disk is full" in wait_for(lambda: app.ask("state")["headway"]["trouble"])
+        app.attend()
+        assert app.finished()[0]["entries"]
+
+
 def test_a_plate_that_is_not_listed_is_followed_from_a_box_and_read(clip):
     """It is missed because the search is paused. When the search does find it, it is not listed twice."""
     make_card(ffmpeg("-i", clip, "-c:v", "libx265", "-crf", "18", "hevc.mp4"))

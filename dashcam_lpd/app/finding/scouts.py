@@ -140,16 +140,21 @@ class Scouts:
         self._change.notify_all()
 
     def _scout(self) -> None:
-        labourer = Labourer()
+        labourer: Labourer | None = None
         while not self._is_closed:
             with self._change:
                 if not (queue := self._queue()) or self._card.is_unplugged:
-                    labourer.stop()  # which gives its memory back
+                    if labourer:
+                        labourer.stop()  # which gives its memory back
                     if not self._is_closed:
                         self._change.wait(_LOOK_AGAIN_S if queue else None)
                     continue
                 _, depth, number = queue[0]
-                labourer = Labourer() if labourer.is_stopped else labourer
+                try:
+                    labourer = labourer if labourer and not labourer.is_stopped else Labourer()
+                except OSError as error:  # its count of progress is kept in a temporary file
+                    self.trouble = explained(error)
+                    continue
                 self._outings[number] = _Outing(depth, labourer)
             try:
                 self._look(number, depth, labourer)
@@ -157,7 +162,8 @@ class Scouts:
                 with self._change:
                     del self._outings[number]
                     self._change.notify_all()
-        labourer.stop()
+        if labourer:
+            labourer.stop()
 
     def _look(self, number: int, depth: Depth, labourer: Labourer) -> None:
         if self._restore(number):
