@@ -22,6 +22,10 @@ def _interval(policy: Policy, fps: float) -> int:
     return policy.settings.every or max(1, round(fps / policy.scans_per_s))
 
 
+def _shrink(frame: Frame) -> int:
+    return 2 if frame.square_luma.size <= _HALVED_UP_TO else 4
+
+
 class RegularScans:
     """Every N frames, counted from the last scan, as a live source may drop the one that was due."""
 
@@ -37,13 +41,11 @@ class RegularScans:
         return is_due or frame.stands_alone
 
     def shrink(self, frame: Frame) -> int | None:
-        if frame.index % self._glance_interval:
-            return None
-        return 2 if frame.square_luma.size <= _HALVED_UP_TO else 4
+        return None if frame.index % self._glance_interval else _shrink(frame)
 
 
 class OffbeatScans:
-    """Halfway between a policy's regular scans, with a close glance at the frames between."""
+    """Halfway between a policy's regular scans, with a glance at every frame between."""
 
     def __init__(self, policy: Policy, fps: float) -> None:
         self._interval = _interval(policy, fps)
@@ -52,4 +54,4 @@ class OffbeatScans:
         return frame.index % self._interval == self._interval // 2 or frame.stands_alone
 
     def shrink(self, frame: Frame) -> int:
-        return 2 if frame.square_luma.size <= _HALVED_UP_TO else 3
+        return _shrink(frame)

@@ -58,7 +58,7 @@ class _Relentless(Eager):
 
 
 class _FaintScanner:
-    """Scans for faint plates on its own schedule. In other frames it takes the usual scanner's finds, or glances."""
+    """Scans for faint plates on its own schedule. In other frames it glances, and takes the usual scanner's hits."""
 
     def __init__(self, target: Target, schedule: ScanSchedule, usual: InStepScanner) -> None:
         self._target, self._schedule, self._usual = target, schedule, usual
@@ -66,9 +66,7 @@ class _FaintScanner:
     def search(self, frame: Frame) -> Finds:
         if self._schedule.wants(frame):
             return Finds(self._target.scan(frame, _EAGER.least_new))
-        if any(self._usual.last):
-            return self._usual.last
-        return Finds(leads=self._target.glance(frame, self._schedule.shrink(frame), _EAGER.least_new))
+        return Finds(self._usual.last.hits, self._target.glance(frame, self._schedule.shrink(frame), _EAGER.least_new))
 
 
 class _FaceScanner:
