@@ -44,7 +44,10 @@ export class Editor {
       "next-cover": () => this.goToNext((cover) => kindOf(cover) !== "doubt"),
       "next-doubt": () => this.goToNext((cover) => kindOf(cover) === "doubt"),
       toggle: () => this.toggle(this.picked.id),
-      delete: () => this.change("delete", { cover: this.picked.id }).then(() => this.player.own(".stage").focus()),
+      delete: () => {
+        this.player.own(".stage").focus(); // now, as the user may have moved on by the time that it is saved
+        this.change("delete", { cover: this.picked.id });
+      },
       make: () => this.change("copy"),
     };
     for (const [id, press] of Object.entries(presses)) byId(id).onclick = press;

@@ -43,7 +43,10 @@ export class Viewer {
         [Math.max(this.seen.first.time - LEAD_S, 0), this.seen.first.time + this.seen.duration + LEAD_S],
         true,
       );
-    byId("forget").onclick = () => this.change("unpin", { pin: pinOn(this.seen) }).then(() => byId("close").focus());
+    byId("forget").onclick = () => {
+      byId("close").focus();
+      this.change("unpin", { pin: pinOn(this.seen) });
+    };
     byId("export").onclick = () =>
       this.change("export", { pin: pinOn(this.seen), cover_others: byId("cover-others").checked });
     byId("correction").onsubmit = (event) => {
