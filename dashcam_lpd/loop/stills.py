@@ -20,11 +20,14 @@ def find_plates(
     found = scan_in_tiles(picture, target)
     if target.knows_close_ups:
         found = reconsidered(to_luma(picture), found, target)
-    hits = [Detection(hit.box.clipped(*size), hit.confidence, hit.corners) for hit in found]
     return [
         hit
-        for hit in hits
-        if hit.confidence >= min_confidence
-        and min(hit.box.w, hit.box.h) >= 1
-        and not any(region.holds(hit.box, *size) for region in ignore)
+        for hit in within_picture(found, *size)
+        if hit.confidence >= min_confidence and not any(region.holds(hit.box, *size) for region in ignore)
     ]
+
+
+def within_picture(hits: Sequence[Detection], width: int, height: int) -> list[Detection]:
+    """Clipped to it, and without those of which less than a pixel is left."""
+    clipped = (Detection(hit.box.clipped(width, height), hit.confidence, hit.corners) for hit in hits)
+    return [hit for hit in clipped if min(hit.box.w, hit.box.h) >= 1]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...core import Box, Detection, Image, Mark
+from ...core import Box, Image, Mark
 from ...detection.odds import logit
 from ...detection.targets import Target
-from ...loop.stills import find_plates
+from ...loop.stills import find_plates, within_picture
 from ...loop.tiles import scan_in_tiles
 from ...vision.preprocess import to_luma
 from .plan import mark_of
@@ -28,8 +28,7 @@ _WORTH_A_LOOK = 0.2
 def search_photo(picture: Image, plates: Target, faces: Target | None) -> Iterator[tuple[Mark, bool]]:
     """Each hit that is to be covered or shown as a doubt, and whether it is to be covered."""
     luma, size = to_luma(picture), picture.shape[1::-1]
-    seen = [_clipped(hit, *size) for hit in (scan_in_tiles(picture, faces) if faces else ())]
-    seen = [hit for hit in seen if min(hit.box.w, hit.box.h) >= 1]
+    seen = within_picture(scan_in_tiles(picture, faces), *size) if faces else []
     people = [_person(hit.box) for hit in seen if hit.confidence >= _SURE_FACE]
     for hit in find_plates(picture, plates.detector, _LEAST_PLATE):
         is_among_people = any(map(hit.box.overlap, people))
@@ -39,10 +38,6 @@ def search_photo(picture: Image, plates: Target, faces: Target | None) -> Iterat
         odds = _FACE_BAR + _FACE_SLOPE * math.log(hit.box.area / luma.size / _FACE_SHARE) + _ALONE * (not people)
         if (is_likely := logit(hit.confidence) >= odds) or hit.confidence >= _WORTH_A_LOOK:
             yield mark_of(hit, "detected", "face", size), is_likely
-
-
-def _clipped(hit: Detection, width: int, height: int) -> Detection:
-    return Detection(hit.box.clipped(width, height), hit.confidence, hit.corners)
 
 
 def _person(face: Box) -> Box:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from ...core import Box, Detection, Mark
+from ...core import Box, Detection, Mark, Plate
 from ...core.geometry import LEVEL
 from ...core.spans import WHOLE, Span
 from ...core.tracks import Kind
@@ -28,7 +28,7 @@ def is_cut(box: Box, size: Sequence[int]) -> bool:
     return min(left, top, size[0] - right, size[1] - bottom) < 1
 
 
-def mark_of(hit: Detection, state: str, kind: Kind, size: Sequence[int]) -> Mark:
+def mark_of(hit: Detection | Plate, state: str, kind: Kind, size: Sequence[int]) -> Mark:
     """A box that is cut does not bound its outline, so all of it counts."""
     outline = LEVEL if is_cut(hit.box, size) else hit.box.outline_of(hit.corners)
     return Mark(hit.box, hit.confidence, state, outline, kind)

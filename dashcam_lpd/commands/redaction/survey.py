@@ -99,8 +99,7 @@ class _SureTracks:
             if frame.after_cut:
                 self.cuts.append(frame.index)
             for plate in result.plates:
-                hit = Detection(plate.box, plate.confidence, plate.corners)
-                self.tracks[plate.track_id][frame.index] = mark_of(hit, plate.state, "plate", frame.size)
+                self.tracks[plate.track_id][frame.index] = mark_of(plate, plate.state, "plate", frame.size)
 
 
 def _eager(kind: Kind, scanner: FindSource, target: Target, settings: Settings, fps: float) -> Follower:

@@ -52,7 +52,7 @@ class Trail:
         box = mark.box.scaled(frame.pixel_aspect, 1)
         patch = _patch(frame.square_luma, box)
         if mark.state == "detected":
-            self._ask_opinion(frame, mark)
+            self._ask_opinion(frame.square_luma, mark._replace(box=box))
             self.hits.append(mark)
             self._in_view += [frame.index, *(i for i, early in self._before_first.items() if _is_alike(early, patch))]
             self._last_hit, self._before_first = patch, {}
@@ -61,13 +61,12 @@ class Trail:
         elif _is_alike(patch, self._last_hit):
             self._in_view.append(frame.index)
 
-    def _ask_opinion(self, frame: Frame, mark: Mark) -> None:
-        """It is dear, so it is asked ever less often, and not about what is proven."""
-        count, box = len(self.hits), mark.box.scaled(frame.pixel_aspect, 1)
+    def _ask_opinion(self, luma: Image, mark: Mark) -> None:
+        """It is dear, so after the first hits it is asked at every fourth, and only until it vouches."""
+        count = len(self.hits)
         is_due = count < 4 or count % 4 == 0
-        if is_due and box.size >= self._target.clear_size and not self._is_vouched:
-            hit = Detection(box, mark.confidence, box.corners_at(mark.outline))
-            self._is_vouched = self._target.vouches(frame.square_luma, hit)
+        if is_due and mark.box.size >= self._target.clear_size and not self._is_vouched:
+            self._is_vouched = self._target.vouches(luma, Detection(mark.box, mark.confidence, mark.corners))
 
     @property
     def confidence(self) -> float:
@@ -109,12 +108,12 @@ class Trails:
                 self._before_cut = set(self._current)
             for plate in result.plates:
                 # After a cut, a hit in the same place is on something else, which must be judged afresh.
-                key, hit = plate.track_id, Detection(plate.box, plate.confidence, plate.corners)
+                key = plate.track_id
                 if key not in self._current or (key in self._before_cut and plate.state == "detected"):
                     self._current[key] = Trail(self._target, self._kind)
                     self._before_cut.discard(key)
                     self.all.append(self._current[key])
-                self._current[key].add(result.frame, mark_of(hit, plate.state, self._kind, result.frame.size))
+                self._current[key].add(result.frame, mark_of(plate, plate.state, self._kind, result.frame.size))
 
 
 def _patch(luma: Image, box: Box) -> Image:
