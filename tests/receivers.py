@@ -16,20 +16,20 @@ _MOSQUITTO = shutil.which("mosquitto") or "/usr/sbin/mosquitto"
 
 @contextmanager
 def http_receiver(certificate=None):
-    """It answers with `status()`, or hangs up if that is None, and keeps the events that it accepts."""
-    seen = SimpleNamespace(events=[], requests=[], status=lambda: 200)
+    """It answers with `status(event)`, or hangs up if that is None, and keeps the events that it accepts."""
+    seen = SimpleNamespace(events=[], requests=[], status=lambda _: 200)
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
 
         def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
+            event = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             seen.requests.append((self.path, dict(self.headers)))
-            if (status := seen.status()) is None:
+            if (status := seen.status(event)) is None:
                 self.close_connection = True
                 return
             if status < 300:
-                seen.events.append(json.loads(body))
+                seen.events.append(event)
             self.send_response(status)
             self.send_header("Content-Length", "0")
             self.send_header("Location", "/elsewhere")

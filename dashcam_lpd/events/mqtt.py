@@ -9,9 +9,12 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from ..base.errors import UserError
-from .receivers import TIMEOUT_S, Undelivered, cause_of, host_of
+from .receivers import TIMEOUT_S, Refused, Undelivered, cause_of, host_of
 
 TOPIC = "dashcam-lpd/events"
+
+_CLOSED = "it closed the connection"
+_BAD_EVENT = (_CLOSED, "it answers 'Payload format invalid'")  # a broker hangs up on a message that is too large
 
 
 class Broker:
@@ -31,10 +34,11 @@ class Broker:
         try:
             client = self._client if self._client and self._client.is_connected() else self._connect()
             client.publish(self._topic, body, qos=1)
-            self._await_answer()
+            if refusal := self._refusal():
+                raise Refused(refusal, is_plain=refusal in _BAD_EVENT)
         except (OSError, Undelivered) as error:
             self.close()
-            raise Undelivered(cause_of(error) if isinstance(error, OSError) else str(error)) from None
+            raise (Undelivered(cause_of(error)) if isinstance(error, OSError) else error) from None
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -57,15 +61,16 @@ class Broker:
         client.connect(str(address.hostname), address.port or (8883 if is_secure else 1883))
         client.loop_start()
         self._client = client
-        self._await_answer()
+        if refusal := self._refusal():
+            raise Undelivered(refusal)
         return client
 
-    def _await_answer(self) -> None:
+    def _refusal(self) -> str:
+        """Waits for the broker's answer. Empty if it agrees."""
         try:
             reason = self._answers.get(timeout=TIMEOUT_S)
         except queue.Empty:
             raise TimeoutError from None
         if reason is None:
-            raise Undelivered("it closed the connection")
-        if reason.is_failure:
-            raise Undelivered(f"it answers '{reason}'")
+            return _CLOSED
+        return f"it answers '{reason}'" if reason.is_failure else ""

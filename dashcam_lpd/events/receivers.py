@@ -14,6 +14,14 @@ class Undelivered(Exception):
     """Its message holds no secret."""
 
 
+class Refused(Undelivered):
+    """The receiver is there, and may take another event. A plain refusal says that the fault is this one's."""
+
+    def __init__(self, message: str, *, is_plain: bool) -> None:
+        super().__init__(message)
+        self.is_plain = is_plain
+
+
 class Receiver(Protocol):
     kind: str
     name: str

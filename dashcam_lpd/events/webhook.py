@@ -7,9 +7,10 @@ from urllib.parse import SplitResult, unquote_to_bytes
 import urllib3
 
 from ..base.release import VERSION
-from .receivers import TIMEOUT_S, Undelivered, cause_of, host_of
+from .receivers import TIMEOUT_S, Refused, Undelivered, cause_of, host_of
 
 _MOST_READ = 1 << 16
+_TRY_LATER, _BAD_EVENT = (408, 429, 502, 503, 504), (400, 409, 413, 415, 422)
 
 
 class Webhook:
@@ -32,10 +33,15 @@ class Webhook:
             if len(response.read(_MOST_READ, decode_content=False)) == _MOST_READ:
                 response.close()
             response.release_conn()
+        except urllib3.exceptions.ProtocolError:  # as from a receiver that crashes on the event, or finds it too long
+            raise Refused("it closed the connection", is_plain=False) from None
         except urllib3.exceptions.HTTPError as error:  # its own text may hold the address
             raise Undelivered(cause_of(error)) from None
+        answer = f"it answers with status {response.status}"
+        if response.status in _TRY_LATER:
+            raise Undelivered(answer)
         if not 200 <= response.status < 300:
-            raise Undelivered(f"it answers with status {response.status}")
+            raise Refused(answer, is_plain=response.status in _BAD_EVENT)
 
     def close(self) -> None:
         self._pool.clear()
