@@ -27,7 +27,7 @@ from dashcam_lpd.results.schema import read_reading
 CLIP = "2024_0501_123000_F.MP4"
 
 
-@pytest.fixture(autouse=True, params=sorted(folder.name for folder in (ROOT / "tests/released").iterdir()))
+@pytest.fixture(autouse=True, params=sorted(path.parent.name for path in ROOT.glob("tests/released/*/tracks.csv")))
 def _stored(request, _own_folder):
     shutil.copytree(ROOT / "tests/released" / request.param, ".", dirs_exist_ok=True)
 
