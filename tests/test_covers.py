@@ -71,3 +71,12 @@ def test_a_jittery_track_gets_a_steady_cover_that_still_hides_each_box(seed, spe
     jolts = np.abs(np.diff([shape[:4] for shape in shapes.values()], 2, axis=0)).mean(0)
     assert (jolts < 0.35 * np.abs(np.diff(noise[:, :4], 2, axis=0)).mean(0)).all()
     assert all(opacity(shapes[n])[pixels_of(track[n])].min() == 1 for n in range(0, 30, 7))
+
+
+def test_a_fast_plates_cover_takes_in_its_smear_and_little_more():
+    track = {n: mark_at(120 + 40 * n, 200, 50, 16, 0) for n in range(5)}
+    for n in (0, 4):
+        track[n] = track[n]._replace(box=track[n].box.grown(1.8, 2.3), state="extended")
+    shapes = shapes_of(track)
+    assert 50 + 30 <= shapes[2].length <= 2.4 * 50
+    assert all(opacity(shapes[n])[pixels_of(track[n])].min() == 1 for n in track)

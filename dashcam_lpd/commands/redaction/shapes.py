@@ -47,15 +47,16 @@ def shapes_of(track: Mapping[int, Mark]) -> dict[int, Shape]:
     centres = _smoothed(corners.mean(1))
     # A rectangle is the same after a quarter turn.
     angles = np.unwrap(np.angle(_smoothed(_smoothed(np.exp(4j * np.array(tilts)[:, 0]))))) / 4
-    near = np.pad(corners, ((1, 1), (0, 0)), "edge")
-    reach = _reach(
-        np.hstack([corners + _SMEAR * (other - corners) for other in (near[:-2], corners, near[2:])]), centres, angles
-    )
+    near, own = np.pad(corners, ((1, 1), (0, 0)), "edge"), _reach(corners, centres, angles)
+    smeared = np.hstack([corners + _SMEAR * (other - corners) for other in (near[:-2], corners, near[2:])])
     is_oval = marks[0].kind == "face"
-    needed = reach + (_face_margins if is_oval else _plate_margins)(_reach(corners, corners.mean(1), angles))
-    widest = np.pad(cv2.dilate(needed, np.ones((len(_SMOOTHING), 1), np.uint8)), ((2, 2), (0, 0)), "edge")
-    sides = (2 * np.convolve(side, _SMOOTHING, "valid") for side in widest.T)
-    rows = np.column_stack([centres.real, centres.imag, *sides, angles]).tolist()
+    margins = (_face_margins if is_oval else _plate_margins)(_reach(corners, corners.mean(1), angles))
+    needed = own + np.hypot(
+        _reach(smeared, centres, angles) - own, margins
+    )  # the two are seldom at their worst at once
+    # A guess beyond a track's end is made large, and must not swell the covers before it.
+    steady = _steadied(needed * [[mark.state != "extended"] for mark in marks])
+    rows = np.column_stack([centres.real, centres.imag, 2 * np.maximum(steady, needed), angles]).tolist()
     return {frame: Shape(*row[:5], is_oval) for frame, row in zip(frames, rows, strict=True)}  # type: ignore[call-arg]
 
 
@@ -75,6 +76,12 @@ def _inscribed(box: Box, angle: float, aspect: float) -> Corners:
 def _smoothed(points: NDArray[np.complex128]) -> NDArray[np.complex128]:
     """Steady motion is kept as it is, right to the ends."""
     return np.convolve(np.pad(points, 2, "reflect", reflect_type="odd"), _SMOOTHING, "valid")
+
+
+def _steadied(halves: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Smooth, and nowhere less."""
+    widest = np.pad(cv2.dilate(halves, np.ones((len(_SMOOTHING), 1), np.uint8)), ((2, 2), (0, 0)), "edge")
+    return np.column_stack([np.convolve(side, _SMOOTHING, "valid") for side in widest.T])
 
 
 def _reach(
