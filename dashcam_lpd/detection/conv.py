@@ -48,8 +48,12 @@ class Lens(NamedTuple):
     size: float
     """Of the thing in the window, in pixels."""
 
+    def region(self, box: Box, size: float) -> Box:
+        """What the window shows round a box, in which the thing has this size."""
+        return Box.around(box.cx, box.cy, *(side * size / self.size for side in self.window))
 
-def _decode(outputs: Sequence[float], cx: float, cy: float, unit: float) -> Detection:
+
+def decode(outputs: Sequence[float], cx: float, cy: float, unit: float) -> Detection:
     """Both levels give a logit, a shift in units, and the logs of width and height.
 
     The fine level may add the cosine and sine of twice the tilt, and the logs of the plate's own length and height.
@@ -61,6 +65,11 @@ def _decode(outputs: Sequence[float], cx: float, cy: float, unit: float) -> Dete
     cos, sin, log_length, log_height = tilt
     corners = tilted_rectangle(box.cx, box.cy, *_sides(log_length, log_height, unit), math.atan2(sin, cos) / 2)
     return Detection(box, probability(score), corners)
+
+
+def least_lead(min_confidence: float) -> float:
+    """Weak leads are most of the fine level's work, and seldom turn into confident hits."""
+    return _MIN_PROPOSAL + 0.45 * min(min_confidence, 0.5)
 
 
 def _sides(log_w: float, log_h: float, unit: float) -> tuple[float, float]:
@@ -114,11 +123,11 @@ class LevelConvDetector:
         return [self._joined(lead, self._look_again(luma, look)) for lead, look in likely]
 
     def inspect(self, luma: Image, boxes: Sequence[Box]) -> list[Detection]:
-        hits, (window, size) = [], self.lens
+        hits = []
         for box in boxes:  # one at a time: a batch is no faster on one thread, and leaves the cache
             unit = self._size(box)
-            region = Box.around(box.cx, box.cy, *(side * unit / size for side in window))
-            hits.append(_decode(self._judge(resample(luma, region, window), unit), box.cx, box.cy, unit))
+            window = resample(luma, self.lens.region(box, unit), self.lens.window)
+            hits.append(decode(self._judge(window, unit), box.cx, box.cy, unit))
         return hits
 
     def _judge(self, window: Image, size: float) -> list[float]:
@@ -139,8 +148,7 @@ class LevelConvDetector:
 
     def _propose(self, equalised: Image, min_confidence: float, band: range | None = None) -> list[Detection]:
         """The coarse level's peaks, over a pyramid that reaches plates as large as the picture."""
-        # Weak proposals are most of the fine level's work, and seldom turn into confident hits.
-        min_score = _MIN_PROPOSAL + 0.45 * min(min_confidence, 0.5)
+        min_score = least_lead(min_confidence)
         level, scale, proposals = equalised, 1, self._finest_peaks(equalised, min_score, band)
         while self._is_scanned(rows := len(level) // PYRAMID_STEP, columns := level.shape[1] // PYRAMID_STEP):
             whole = level[: rows * PYRAMID_STEP, : columns * PYRAMID_STEP]
@@ -161,7 +169,7 @@ class LevelConvDetector:
         is_peak = (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > logit(min_score))
         rows, columns = np.nonzero(is_peak)
         return [
-            _decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
+            decode(outputs, (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, ANCHOR)
             for row, column, outputs in zip(
                 rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True
             )
@@ -191,9 +199,13 @@ class ConvDetector(LevelConvDetector):
         small = shrunk(luma, shrink)  # which blurs it enough
         return _scaled(self._propose(cv2.LUT(small, equalisation_table(small)), min_confidence), shrink)
 
-    def sights(self, scene: Scene) -> list[Detection]:
+    def leads(self, scene: Scene) -> list[Detection]:
+        """Every place that a thorough search would look at."""
         glanced = [lead for shrink in _STUDY_SHRINKS for lead in self.glance(scene.luma, shrink, 0.0)]
-        return self._sights_of(scene.luma, self._propose(scene.equalised, 0.0) + glanced, FAINTEST / 2)
+        return self._propose(scene.equalised, 0.0) + glanced
+
+    def sights(self, scene: Scene) -> list[Detection]:
+        return self._sights_of(scene.luma, self.leads(scene), FAINTEST / 2)
 
     def _finest_peaks(self, equalised: Image, min_score: float, band: range | None) -> list[Detection]:
         """A band is widened to the network's own grid, so that it gives what the whole picture would."""

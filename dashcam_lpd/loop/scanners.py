@@ -18,6 +18,7 @@ class Finds(NamedTuple):
     """Of a full scan."""
     leads: Sequence[Detection] = ()
     """Of a glance. The tracker has them confirmed, as only it knows which are on plates that it has already."""
+    has_glanced: bool = False
 
 
 class FindSource(Protocol):
@@ -28,18 +29,18 @@ class FindSource(Protocol):
 class InStepScanner:
     """A frame waits for its own scan."""
 
-    def __init__(self, target: Target, policy: Policy, schedule: ScanSchedule) -> None:
+    def __init__(self, target: Target, policy: Policy, schedule: ScanSchedule, faintest: float = 1.0) -> None:
+        """Its glances also lead to hits as weak as `faintest`."""
         self._target, self._least, self._schedule = target, policy.settings.least_new, schedule
-        self._band = PlateBand(policy)
-        self.last = Finds()
+        self._band, self._faintest = PlateBand(policy), min(faintest, self._least)
 
     def search(self, frame: Frame) -> Finds:
         if self._schedule.wants(frame):
-            self.last = Finds(hits=self._target.scan(frame, self._least, self._band.rows(frame)))
-            self._band.learn(frame, (hit.box for hit in self.last.hits if hit.confidence >= self._least))
-        else:
-            self.last = Finds(leads=self._target.glance(frame, self._schedule.shrink(frame), self._least))
-        return self.last
+            hits = self._target.scan(frame, self._least, self._band.rows(frame))
+            self._band.learn(frame, (hit.box for hit in hits if hit.confidence >= self._least))
+            return Finds(hits)
+        shrink = self._schedule.shrink(frame)
+        return Finds(leads=self._target.glance(frame, shrink, self._faintest), has_glanced=bool(shrink))
 
 
 class BackgroundScanner:

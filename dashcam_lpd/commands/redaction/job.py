@@ -32,7 +32,7 @@ from .photos import search_photo
 from .plan import Plan
 from .rendering import Redacted, Rendering, without_kept
 from .search import SearchJob, open_clip
-from .survey import CrowdedError, survey
+from .survey import survey
 
 _SHORTEST_FRAME_MS = 10
 
@@ -51,8 +51,6 @@ class RedactionJob:
         try:
             with failing_alone():
                 return self._still(plan) if self.path.suffix.lower() in IMAGE_SUFFIXES else self._clip(plan)
-        except CrowdedError as error:
-            raise FileFailed(f"{self.path}: {error}, so not all could be covered") from None
         except av.FFmpegError as error:
             if isinstance(error, OSError):  # a full disk is the whole run's problem
                 raise OSError(error.errno, error.strerror, str(self.output)) from None
@@ -85,7 +83,7 @@ class RedactionJob:
         if pages.durations_ms:
             fps = 1000 / max(sum(pages.durations_ms) / count, _SHORTEST_FRAME_MS)
             thorough = replace(recipe, settings=replace(recipe.settings, every=1))
-            return survey(_frames(pages), fps, count, thorough, self.choices.numbering, faces=faces)
+            return survey(self.path, _frames(pages), fps, count, thorough, self.choices.numbering, faces=faces)
         plan = Plan(times=dict.fromkeys(range(count), 0.0), frames=count, has_faces=bool(faces))
         for index, picture in enumerate(pages.pictures):
             for mark, is_likely in search_photo(picture, recipe.target(), faces):

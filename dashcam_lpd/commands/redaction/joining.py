@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from ...core import Box, Mark
-from .plan import Track
+from .plan import Track, is_same_place
 
 _EXTEND_S = 0.06
 _VELOCITY_FRAMES = 4
@@ -29,7 +29,9 @@ def _extend(track: Track, count: int, frames: int, cuts: list[int], sure: list[T
         for index, mark in _extension(track, step, count):
             box, is_past_cut = track[index - step].box, bisect(cuts, index) != bisect(cuts, index - step)
             # A split track goes on in its other part; and a sure plate in this place has its own cover, for --keep.
-            is_taken = is_past_cut and (not was_seen or any(index in t and _same(t[index].box, box) for t in sure))
+            is_taken = is_past_cut and (
+                not was_seen or any(index in t and is_same_place(t[index].box, box) for t in sure)
+            )
             if is_taken or not 0 <= index < frames:
                 break
             track[index] = mark
@@ -47,20 +49,20 @@ def _combine(sure: list[Track], faint: list[Track]) -> dict[int, Track]:
         for index, mark in track.items():
             by_frame[index].append((track_id, mark.box))
     for track in sorted(faint, key=min):
-        shared = Counter(i for index, mark in track.items() for i, box in by_frame[index] if _same(box, mark.box))
+        shared = Counter(
+            i for index, mark in track.items() for i, box in by_frame[index] if is_same_place(box, mark.box)
+        )
         owner = next(iter(shared)) if len(shared) == 1 else 0
         if owner and shared[owner] >= 0.8 * len(track.keys() & tracks[owner].keys()):
             tracks[owner] = track | tracks[owner]
         else:
             # Only what no sure track covers, or keeping one car readable could never work.
-            rest = {i: mark for i, mark in track.items() if not any(_same(box, mark.box) for _, box in by_frame[i])}
+            rest = {
+                i: mark for i, mark in track.items() if not any(is_same_place(box, mark.box) for _, box in by_frame[i])
+            }
             for run in _runs(rest):
                 tracks[len(tracks) + 1] = run
     return tracks
-
-
-def _same(a: Box, b: Box) -> bool:
-    return a.iou(b) > 0.4
 
 
 def _runs(track: Track) -> list[Track]:

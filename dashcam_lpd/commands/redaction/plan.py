@@ -28,6 +28,10 @@ def is_cut(box: Box, size: Sequence[int]) -> bool:
     return min(left, top, size[0] - right, size[1] - bottom) < 1
 
 
+def is_same_place(a: Box, b: Box) -> bool:
+    return a.iou(b) > 0.4
+
+
 def mark_of(hit: Detection | Plate, state: str, kind: Kind, size: Sequence[int]) -> Mark:
     """A box that is cut does not bound its outline, so all of it counts."""
     outline = LEVEL if is_cut(hit.box, size) else hit.box.outline_of(hit.corners)
@@ -88,7 +92,9 @@ class Plan:
             for end, step in ((first, -1), (last, 1)):
                 beyond = {index: mark for index, mark in track.items() if (index - end) * step > 0}
                 meeting = (t for t in self.tracks.values() if end in t and end in track and end + step not in t)
-                if (joined := next((t for t in meeting if t[end].box.iou(track[end].box) > 0.4), None)) is not None:
+                if (
+                    joined := next((t for t in meeting if is_same_place(t[end].box, track[end].box)), None)
+                ) is not None:
                     joined |= beyond | joined
                 elif beyond:
                     self.tracks[max(self.tracks) + 1] = beyond

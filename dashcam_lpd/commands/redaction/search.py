@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...base.errors import UserError
-from ...base.threads import usable_cores
+from ...base.threads import Threads, usable_cores
 from ...batch.workers import decoder_threads
 from ...core import Frame
 from ...core.spans import WHOLE, Span
@@ -16,7 +16,7 @@ from ...video.sampling import sample_frames
 from .choices import RedactionChoices
 from .overlay import SAMPLES, Overlay, find_overlay
 from .plan import Plan
-from .survey import CrowdedError, survey
+from .survey import survey
 
 _LEAD_S = 1.0  # so that a plate which is faint at either end of the span is known from where it is plain
 
@@ -48,14 +48,13 @@ class SearchJob:
                 yield replace(frame, index=len(numbers) - 1)
 
         wider = span if span == WHOLE else Span(span.start_s - _LEAD_S, span.end_s + _LEAD_S)
-        with open_clip(self.path, self.choices, wider) as video:
+        with open_clip(self.path, self.choices, wider) as video, closing(Threads(1)) as beside:
+            overlay = beside.start(self.overlay)
             frames, recipes = from_zero(video.frames()), (self.choices.recipe, self.choices.numbering)
             faces, is_lapse = self.choices.face_target(), self.is_time_lapse or is_time_lapse(video)
-            try:
-                plan = survey(frames, video.fps, video.expected_frames, *recipes, faces=faces, is_time_lapse=is_lapse)
-            except CrowdedError as error:
-                raise UserError(f"{self.path}: {error}, so not all could be covered") from None
-        plan = plan.with_overlay(self.overlay(), size)
+            pace = video.fps, video.expected_frames
+            plan = survey(self.path, frames, *pace, *recipes, faces=faces, is_time_lapse=is_lapse)
+            plan = plan.with_overlay(overlay(), size)
         if span == WHOLE:
             return plan
         wanted = {own: numbers[own] for own, time_s in plan.times.items() if span.holds(time_s)}

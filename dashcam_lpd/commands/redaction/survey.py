@@ -6,15 +6,18 @@ cut costs no cover. Its tracks are judged afterwards.
 """
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
+from ...base.errors import UserError
 from ...batch.workers import report_progress
 from ...core import Detection, Frame, FrameResult
 from ...core.settings import Settings
 from ...core.tracks import Kind
+from ...detection.conv import least_lead
 from ...detection.targets import Target
 from ...loop.follower import Follower
 from ...loop.frame_loop import FrameLoop
@@ -37,10 +40,6 @@ _IF_LARGE = {"plate": 0.95, "face": 0.6}  # a cabin camera sees a face close up,
 _WHOLE_UP_TO = 960 * 540  # pixels
 
 
-class CrowdedError(Exception):
-    """There is more in view than can be followed, so some of it would stay clear."""
-
-
 class _Relentless(Eager):
     """Runs on over cuts, and through a crowd."""
 
@@ -57,16 +56,32 @@ class _Relentless(Eager):
         return hit.confidence >= min((hit.box.size / large) ** 2, self._if_large)
 
 
-class _FaintScanner:
-    """Scans for faint plates on its own schedule. In other frames it glances, and takes the usual scanner's hits."""
+class _SharedScanner:
+    """Finds what `track` would. Its glances go deeper than that, and are kept for the faint scanner."""
 
-    def __init__(self, target: Target, schedule: ScanSchedule, usual: InStepScanner) -> None:
+    def __init__(self, target: Target, policy: Policy, fps: float) -> None:
+        self._scanner = InStepScanner(target, policy, RegularScans(policy, fps), _EAGER.least_new)
+        self._least_lead = least_lead(policy.settings.least_new)
+        self.finds: deque[Finds] = deque()
+
+    def search(self, frame: Frame) -> Finds:
+        self.finds.append(finds := self._scanner.search(frame))
+        return finds._replace(leads=[lead for lead in finds.leads if lead.confidence > self._least_lead])
+
+
+class _FaintScanner:
+    """Scans for faint plates on its own schedule. In other frames it takes the usual finds, with a glance in each."""
+
+    def __init__(self, target: Target, schedule: ScanSchedule, usual: _SharedScanner) -> None:
         self._target, self._schedule, self._usual = target, schedule, usual
 
     def search(self, frame: Frame) -> Finds:
+        usual = self._usual.finds.popleft()
         if self._schedule.wants(frame):
             return Finds(self._target.scan(frame, _EAGER.least_new))
-        return Finds(self._usual.last.hits, self._target.glance(frame, self._schedule.shrink(frame), _EAGER.least_new))
+        if usual.has_glanced:
+            return usual
+        return Finds(usual.hits, self._target.glance(frame, self._schedule.shrink(frame), _EAGER.least_new))
 
 
 class _FaceScanner:
@@ -112,7 +127,7 @@ def _followers(
 ) -> tuple[list[Follower], dict[Kind, Follower]]:
     """The careful ones, of which the first gives the ids, and the eager ones."""
     target, policy = usual.target(), Policy.for_recordings(usual.settings)
-    scanner = InStepScanner(target, policy, RegularScans(policy, fps))
+    scanner = _SharedScanner(target, policy, fps)
     careful = [Follower.scanned_by(scanner, target, policy)]
     eager: dict[Kind, Follower] = {}
     eager["plate"] = _eager("plate", _FaintScanner(target, OffbeatScans(policy, fps), scanner), target, _EAGER, fps)
@@ -124,6 +139,7 @@ def _followers(
 
 
 def survey(
+    path: Path,
     frames: Iterable[Frame],
     fps: float,
     expected_frames: int | None,
@@ -144,7 +160,8 @@ def survey(
                 found.add(update.results)
             for kind, follower in eager.items():
                 if (index := follower.tracker.overflowed_at) is not None:
-                    raise CrowdedError(f"frame {index} is past the limit of {MAX_PLATES:,} {kind}s and look-alikes")
+                    limit = f"{MAX_PLATES:,} {kind}s and look-alikes"
+                    raise UserError(f"{path}: frame {index} is past the limit of {limit}, so not all could be covered")
             report_progress(SURVEY_SHARE / (expected_frames or math.inf), frames=0)
     return _plan(sure, trails, fps)
 

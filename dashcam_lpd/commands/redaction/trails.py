@@ -24,6 +24,11 @@ class _Bars(NamedTuple):
     glimpsed: float
     lasting: float
 
+    @property
+    def huge(self) -> float:
+        """The highest of them all."""
+        return (1 + self.lasting) / 2
+
 
 _BARS = {"plate": _Bars(0.5, 0.55, 0.85), "face": _Bars(0.7, 0.55, 0.75)}
 _SIZES = (24, 56, 160)
@@ -62,10 +67,11 @@ class Trail:
             self._in_view.append(frame.index)
 
     def _ask_opinion(self, luma: Image, mark: Mark) -> None:
-        """It is dear, so after the first hits it is asked at every fourth, and only until it vouches."""
+        """It is dear, so after the first hits it is asked at every fourth, and only while there is doubt."""
         count = len(self.hits)
         is_due = count < 4 or count % 4 == 0
-        if is_due and mark.box.size >= self._target.clear_size and not self._is_vouched:
+        is_proven = self._is_vouched or (count >= 4 and self.confidence >= _BARS[self._kind].huge)
+        if is_due and mark.box.size >= self._target.clear_size and not is_proven:
             self._is_vouched = self._target.vouches(luma, Detection(mark.box, mark.confidence, mark.corners))
 
     @property
@@ -80,7 +86,7 @@ class Trail:
         bars, size = _BARS[self._kind], np.median([hit.box.size for hit in self.hits])
         in_view_s = len(self._in_view) / fps
         if_large = np.interp(in_view_s, _GLIMPSED_TO_LASTING_S, (bars.glimpsed, bars.lasting))
-        if_huge = np.interp(in_view_s, _GLIMPSED_TO_LASTING_S, (bars.glimpsed, (1 + bars.lasting) / 2))
+        if_huge = np.interp(in_view_s, _GLIMPSED_TO_LASTING_S, (bars.glimpsed, bars.huge))
         return self._is_vouched or bool(self.confidence >= np.interp(size, _SIZES, (bars.small, if_large, if_huge)))
 
     def trimmed(self, fps: float, size: tuple[int, int]) -> Track:
