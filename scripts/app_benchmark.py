@@ -49,12 +49,17 @@ _TYPE = f"""async (value) => {{
 _PRESS = (
     f"async (own) => {{ const began = performance.now(); own.click(); {_PAINT} return performance.now() - began; }}"
 )
-_PLAY = """async () => {
-    const [label, seen] = [document.querySelector("#view-player .time"), new Set()];
-    new MutationObserver(() => seen.add(label.textContent)).observe(label, { childList: true });
-    document.querySelector("#view-player .play").click();
-    await new Promise((then) => setTimeout(then, 5000));
-    return seen.size / 5; }"""
+# Gives the frames that are shown in each of eight seconds, and the seconds of the clip that go by in each.
+_PLAY = """async (player) => {
+    const [field, label, play] = ["input", ".time", ".play"].map((name) => player.querySelector(name));
+    const wait = (ms) => new Promise((then) => setTimeout(then, ms));
+    play.click();
+    await wait(500);
+    const [from, began, seen] = [field.valueAsNumber, performance.now(), new Set()];
+    while (performance.now() < began + 8000) seen.add(await new Promise(requestAnimationFrame) && label.textContent);
+    const seconds = (performance.now() - began) / 1000;
+    play.click();
+    return [(seen.size - 1) / seconds, (field.valueAsNumber - from) / seconds]; }"""
 
 
 @contextmanager
@@ -75,6 +80,12 @@ def spread(milliseconds: list[float]) -> str:
 def await_text(page: Page, selector: str, text: str) -> None:
     while text not in (page.locator(selector).text_content() or ""):
         time.sleep(0.02)
+
+
+def playing(page: Page, player: str) -> str:
+    page.fill(f"{player} input", "0")
+    await_text(page, f"{player} .time", "0:00.00")
+    return "{:.1f} fps, at {:.2f} of real time".format(*page.locator(player).evaluate(_PLAY))
 
 
 def first(page: Page) -> Figures:
@@ -104,8 +115,9 @@ def seeks(page: Page) -> Figures:
             page.wait_for_timeout(2000)
             length = float(page.get_attribute("#view-player input", "max") or 0)
             yield f"a seek, {name}", spread([page.evaluate(_SEEK, rng.uniform(1, length)) for _ in range(30)])
-            page.evaluate(_SEEK, 0)
-            yield f"playing, {name}", f"{page.evaluate(_PLAY):.0f} fps"
+            page.wait_for_timeout(7000)
+            yield f"a seek after a rest, {name}", f"{page.evaluate(_SEEK, rng.uniform(1, length)):.0f} ms"
+            yield f"playing, {name}", playing(page, "#view-player")
             page.click("#close")
             page.click("#pause")
 
@@ -154,6 +166,7 @@ def jobs(page: Page) -> Figures:
         await_text(page, "#edit-player .time", "0:10")
         page.click("#trim-end")
         yield "searching 10 s for plates and faces", seconds("#search-clip", "#checking")
+        yield "playing with the covers", playing(page, "#edit-player")
         page.click("#next-cover")
         page.wait_for_selector("#edit .box.picked")
         yield "an edit, saved and shown", seconds("#toggle", "#edit .box.picked.clear")

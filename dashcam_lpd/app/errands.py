@@ -3,12 +3,13 @@
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+import psutil
 from msgspec import Struct
 
 from ..batch.executor import WorkerCrashed
@@ -52,6 +53,22 @@ class Labourer:
         with self._lock:
             self.is_stopped = True
             self._running.close()
+
+
+@contextmanager
+def labourers_held() -> Iterator[None]:
+    """For a moment in which the user waits for every core. A low priority alone leaves the workers a share."""
+    held = []
+    try:
+        for worker in multiprocessing.active_children():
+            with suppress(psutil.NoSuchProcess):
+                (process := psutil.Process(worker.pid)).suspend()
+                held.append(process)
+        yield
+    finally:
+        for process in held:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 class ErrandState(Struct, rename="camel"):

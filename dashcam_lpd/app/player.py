@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import cv2
@@ -11,8 +12,10 @@ from ..core import Frame, Image
 from ..video.frames import make_frame
 from ..video.reader import VideoFile
 from ..video.seeking import Seeker
+from .errands import labourers_held
 
 _POSTER_WIDTH = 400
+_NEAR_S = 0.5  # a frame that is further from the last is a seek
 _IDLE_S = 5  # an open file keeps its card from being ejected
 
 
@@ -35,25 +38,32 @@ def poster(path: Path) -> bytes:
 
 class Player:
     def __init__(self) -> None:
-        self._lock, self._used = threading.Lock(), 0.0
+        self._lock, self._used, self._time_s = threading.Lock(), 0.0, 0.0
         self._open: tuple[Path, Seeker] | None = None
 
     def frame(self, path: Path, time_s: float) -> tuple[Frame, float | None]:
-        with self._lock:
+        with self._lock, nullcontext() if self._is_near(path, time_s) else labourers_held():
             if not self._open or self._open[0] != path:
                 self._close()
                 self._open = path, Seeker(path)
-            self._used = time.monotonic()
+            self._used, self._time_s = time.monotonic(), time_s
             try:
                 return self._open[1].at(time_s)
             except BaseException:
                 self._close()
                 raise
 
+    def stay(self) -> None:
+        """For while a page shows the clip. Opening it again would take as long as a seek."""
+        self._used = time.monotonic()
+
     def rest(self, after_s: float = _IDLE_S) -> None:
         with self._lock:
             if time.monotonic() - self._used >= after_s:
                 self._close()
+
+    def _is_near(self, path: Path, time_s: float) -> bool:
+        return self._open is not None and self._open[0] == path and abs(time_s - self._time_s) < _NEAR_S
 
     def _close(self) -> None:
         if self._open:

@@ -48,11 +48,14 @@ def rules() -> object:
     return RULES
 
 
-def state(desk: Desk, serial: int = 0, since: int = 0) -> object:
+def state(desk: Desk, serial: int = 0, since: int = 0, is_watching: bool = False) -> object:
     """The page asks all the time. It says which card it shows, and the last revision of that which it has."""
     unsaved = {"unsaved": desk.storage.trouble}
     if not (work := desk.work):
         return unsaved
+    is_unplugged = work.card.is_unplugged
+    if is_watching and not is_unplugged:
+        desk.player.stay()
     revision, listings = work.catalogue.changes(since if serial == work.serial else 0)
     card = {"path": shown(work.card.path), "name": shown(work.card.path.name), "recordings": work.card.recordings}
     return unsaved | {
@@ -61,7 +64,7 @@ def state(desk: Desk, serial: int = 0, since: int = 0) -> object:
         "revision": revision,
         "listings": listings,
         "headway": work.scouts.headway(),
-        "unplugged": UNPLUGGED if work.card.is_unplugged else "",
+        "unplugged": UNPLUGGED if is_unplugged else "",
         "errands": [errand.state(number) for number, errand in enumerate(work.errands)],
     }
 

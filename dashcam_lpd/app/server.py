@@ -22,6 +22,8 @@ from .sharing import routes as sharing
 def serving(path: Path | None, output: Path | None) -> Iterator[str]:
     """Gives the address. At the end the work is stopped, and all that is half made is removed."""
     with socket.create_server((HOST, 0)) as listener, closing(Desk(output)) as desk:
+        # asyncio sets this only on sockets of its own. Without it, an answer's last bytes can wait 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if path:
             desk.open(path.absolute())
         site = Starlette(routes=[*routes.ROUTES, *finding.ROUTES, *sharing.ROUTES])

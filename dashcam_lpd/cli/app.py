@@ -35,4 +35,4 @@ def app(
         if browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         while True:
-            time.sleep(3600)
+            time.sleep(0.2)  # a signal that another thread receives is handled only once this one wakes

@@ -21,6 +21,8 @@ class Card extends EventTarget {
   revision = 0;
   clips = [];
   errands = [];
+  /** Those that show a clip, which the server then keeps open. */
+  players = new Set();
   latest = Promise.resolve();
 
   /** `opened`, `listed` with the clips that have changed, `replugged` or `polled`. */
@@ -34,7 +36,10 @@ class Card extends EventTarget {
 
   /** Answers are taken in the order of their questions. */
   poll() {
-    const next = async () => this.take(await ask(`state?serial=${this.serial}&since=${this.revision}`));
+    const next = async () => {
+      const isWatching = this.players.size > 0 && !document.hidden;
+      this.take(await ask(`state?serial=${this.serial}&since=${this.revision}&is_watching=${isWatching}`));
+    };
     this.latest = this.latest.then(next, next);
     return this.latest;
   }

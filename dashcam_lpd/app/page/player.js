@@ -2,10 +2,11 @@
 import { byId, element, inClip } from "../../commands/report/words.js";
 import { adjustable, centreOf, drawable, place } from "./boxes.js";
 import { card } from "./card.js";
-import { ask, attempt, request, Trouble } from "./server.js";
+import { developed, fetchShot, Reel } from "./reel.js";
+import { ask, attempt } from "./server.js";
 import { Sound } from "./sound.js";
 
-const [MOST_ZOOM, BEFORE_S, MOST_LAG_S] = [16, 0.001, 0.25];
+const [MOST_ZOOM, BEFORE_S, LEAST_WIDTH] = [16, 0.001, 640];
 const KEYS_HINT = "Drag round it. Or move this box with the arrow keys, size it with Shift, and press Enter.";
 
 export class Player {
@@ -84,6 +85,7 @@ export class Player {
   async load(clip, time) {
     this.unload();
     Object.assign(this, { clip, length: 0, facts: null });
+    card.players.add(this);
     const shown = this.seek(time);
     const facts = await ask(card.address(clip)).catch(() => null); // the frame's failure says why
     if (clip !== this.clip || !facts) return;
@@ -93,6 +95,7 @@ export class Player {
   }
 
   unload() {
+    card.players.delete(this);
     this.halt();
     this.offerDraft(false);
     Object.assign(this, { clip: null, frame: null, subject: null, wanted: null, part: [0, Infinity] });
@@ -123,31 +126,34 @@ export class Player {
     [this.time, this.wanted] = [time, time];
     this.loading ??= (async () => {
       while (this.wanted !== null) {
-        const wanted = this.wanted;
+        const [clip, address] = [this.clip, this.addressAt(this.wanted)];
         this.wanted = null;
-        this.hasFailed = !(await attempt(this.own(".trouble"), () => this.fetch(this.clip, wanted)));
+        await this.attempt(async () => this.paint(await fetchShot(address).then(developed), clip === this.clip));
       }
       this.loading = null;
     })();
     return this.loading;
   }
 
-  async fetch(clip, time) {
-    const width = this.playing ? `&width=${Math.max(this.own(".picture").offsetWidth, 640)}` : "";
-    const response = await request(`${card.address(clip)}/frame?time=${time}&covered=${this.isCovered}${width}`);
-    const picture = await response
-      .blob()
-      .then(createImageBitmap)
-      .catch(() => Promise.reject(new Trouble("The picture was cut short.")));
-    if (clip === this.clip) {
+  addressAt(time) {
+    return `${card.address(this.clip)}/frame?time=${time}&covered=${this.isCovered}`;
+  }
+
+  async attempt(work) {
+    this.hasFailed = !(await attempt(this.own(".trouble"), work));
+  }
+
+  paint({ frame, picture }, isWanted) {
+    if (isWanted) {
       const canvas = this.own("canvas");
-      if (canvas.width !== picture.width || canvas.height !== picture.height)
+      if (canvas.width !== picture.width || canvas.height !== picture.height) {
         Object.assign(canvas, { width: picture.width, height: picture.height });
-      canvas.getContext("2d").drawImage(picture, 0, 0);
-      this.own(".stage").style.setProperty("--aspect", picture.width / picture.height);
-      this.frame = JSON.parse(response.headers.get("X-Frame"));
-      if (this.wanted === null) this.time = this.frame.time;
-      this.length = Math.max(this.length, this.frame.next ?? this.frame.time);
+        this.own(".stage").style.setProperty("--aspect", picture.width / picture.height);
+      }
+      canvas.getContext("2d", { alpha: false }).drawImage(picture, 0, 0);
+      this.frame = frame;
+      if (this.wanted === null) this.time = frame.time;
+      this.length = Math.max(this.length, frame.next ?? frame.time);
       this.draw();
     }
     picture.close();
@@ -169,25 +175,25 @@ export class Player {
     Object.assign(this.own(".band").style, { left: `${left}%`, width: `${right - left}%` });
   }
 
-  /** It keeps to the clock by passing over frames, and slows down if that is not enough. */
+  /** Pictures are then no larger than they are shown. */
   async play([from, to] = this.part, isFromStart = false) {
-    if (!this.frame) return;
-    const run = Symbol();
-    this.playing = run;
+    if (!this.clip) return;
+    this.halt();
+    const width = () => Math.max(Math.round(this.own(".picture").offsetWidth * devicePixelRatio), LEAST_WIDTH);
+    const reel = new Reel((time) => `${this.addressAt(time)}&width=${width()}`, from, to - BEFORE_S);
+    this.playing = reel;
     this.own(".play").textContent = "Pause";
-    const isOver = () => (this.frame.next ?? Infinity) >= to;
-    if (isFromStart || isOver() || this.time < from) await this.show(from);
-    let began = performance.now() / 1000 - this.time;
-    while (this.playing === run && !this.hasFailed && !isOver()) {
-      const now = await new Promise(requestAnimationFrame).then(() => performance.now() / 1000);
-      began = Math.max(began, now - this.frame?.next - MOST_LAG_S);
-      if (this.playing === run && now - began >= this.frame.next)
-        await this.show(Math.min(now - began, Math.max(to - BEFORE_S, this.frame.next)));
-    }
-    if (this.playing === run) this.pause();
+    while (this.loading) await this.loading;
+    if (this.playing !== reel) return;
+    if (!isFromStart && this.time >= from && (this.frame?.next ?? Infinity) <= reel.last) reel.next = this.frame.next;
+    await this.attempt(async () => {
+      for (let shot = await reel.take(); shot; shot = await reel.take()) this.paint(shot, this.playing === reel);
+    });
+    if (this.playing === reel) this.hasFailed ? this.halt() : this.pause();
   }
 
   halt() {
+    this.playing?.stop();
     this.playing = null;
     this.sound.stop();
     this.own(".play").textContent = "Play";
