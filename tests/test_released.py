@@ -12,6 +12,10 @@ Its `conv.npz` is the detector that it shipped, which is of the kind that its `t
     dashcam-lpd track CLIP --config settings.toml --skim --csv skim.csv
     dashcam-lpd train haar TEN_FRAMES_OF_THE_SAMPLE --stages 3 --output haar.npz
     dashcam-lpd detect still.png --detector haar.npz --csv haar.csv
+
+0.4.0 ran the first two. Its `part.csv` is what `redact CLIP --from +0.1 --to +0.4 --tracks TABLE --csv part.csv` made of its
+own table and four typed rows for a face. `app/edits` is what its app saved: for CLIP a trim, a plate left clear, a drawn
+cover, two corrections and a drawn plate; and for `app/stamped.mp4` a search that found burnt-in text.
 """
 
 import shutil
@@ -19,8 +23,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, agreement, box_of, decode, readable_ids, rows_of
+from apps import started
+from helpers import ROOT, agreement, box_of, decode, detail_left, readable_ids, rows_of
 
+from dashcam_lpd.core import Box
 from dashcam_lpd.files.tables import read_table
 from dashcam_lpd.results.schema import read_reading
 
@@ -109,6 +115,47 @@ def test_candidates_places_and_the_mark_of_a_skim_are_read_back(lpd, refused):
     said = lpd("report", "skim.csv", "--find", "TK649AH")
     assert (said.out.startswith("TK649AH       1%  #2"), "this was a skim" in said.err) == (True, True)
     refused("is a skim", "export", "skim.csv", "--id", "2", "--output", "other")
+
+
+@of("0.4.0")
+def test_the_kinds_tilts_and_period_of_a_table_of_boxes_are_read_back(lpd, refused):
+    render = "redact", CLIP, "--tracks", "part.csv", "--output", "safe.mp4"
+    refused("only a part", *render)
+    lpd(*render, "--from", "+0.1", "--to", "+0.4", "--csv", "again.csv")
+    stored = rows_of("part.csv")
+    assert {row["kind"] for row in stored} == {"plate", "face"}
+    assert [{name: row[name] for name in stored[0]} for row in rows_of("again.csv")] == stored
+
+
+@of("0.4.0")
+def test_the_app_shows_its_stored_edits_and_makes_their_copies():
+    stored = {path: path.read_bytes() for path in Path("app/edits").iterdir()}
+    Path("CARD").mkdir()
+    for clip in CLIP, "app/stamped.mp4":
+        shutil.copy(clip, "CARD")
+    with started("CARD", "--output", "app") as app:
+        names = [recording["name"] for recording in app.ask("state")["card"]["recordings"]]
+        edited, stamped = (f"cards/1/clips/{names.index(name)}/review" for name in (CLIP, "stamped.mp4"))
+        listing = app.finished()[names.index(CLIP)]
+        entries = sorted(
+            (own["text"], own["isCorrected"], own["key"] in listing["drawn"]) for own in listing["entries"]
+        )
+        assert entries == [("", True, False), ("AB12CDE", True, False), ("XY99", True, True)]
+        review = app.ask(edited)
+        chosen = {"style": "mosaic", "quality": "high", "mute": True, "keep_overlay": True}
+        assert (review["wishes"], review["isSearched"]) == ({"start": 0.1, "end": 0.4, **chosen}, True)
+        covers = sorted((own["id"], own["kind"], own["isClear"]) for own in review["covers"])
+        assert covers == [(1, "plate", False), (2, "plate", True), (3, "drawn", False)]
+        assert app.ask(stamped)["hasOverlay"]
+        copy, unstamped = (decode(app.errand(f"{own}/copy", {})["product"]) for own in (edited, stamped))
+    before = decode(CLIP)
+    assert len(copy) == 9
+    for table, is_clear in ("boxes", False), ("clear", True):
+        rows = rows_of(next(Path("app/edits").glob(f"2024*.{table}.csv")))
+        plates = [(int(row["frame"]), box_of(row)) for row in rows if row["track_id"] != "3"]
+        assert [detail_left(before[n], copy[n - 3], box) > 0.4 for n, box in plates] == [is_clear] * 9
+    assert detail_left(decode("app/stamped.mp4")[0], unstamped[0], Box(10, 332, 250, 20)) < 0.25
+    assert {path: path.read_bytes() for path in stored} == stored
 
 
 def test_settings_reach_every_command(lpd, still):
