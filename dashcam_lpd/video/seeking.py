@@ -4,7 +4,8 @@ import math
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from itertools import islice, takewhile
 from pathlib import Path
 
 import av
@@ -13,6 +14,7 @@ from ..base.errors import UserError
 from ..base.limits import check_size
 from ..core import Frame
 from ..core.spans import Span
+from .containers import open_container, video_streams
 from .frames import make_frame
 from .reader import VideoFile
 
@@ -20,6 +22,8 @@ _SLACK_S = 1e-4  # times come back from a page, rounded
 _NEAR_S = 0.5  # up to this far ahead, decoding on is quicker than a jump
 _KEPT_PIXELS = 64 * 1920 * 1080  # so that stepping back seldom decodes
 _INDEXED_FORMATS = {"mov", "matroska"}
+_KEY_REACHES_S = 1, 4, 30  # how far back a transport stream is searched for a key frame
+_SAMPLES, _SAMPLE_STEP = 24, 1.3
 
 
 class Seeker:
@@ -34,6 +38,10 @@ class Seeker:
             if not (first := next(self._ahead, None)):
                 raise UserError(f"{path}: no frame could be decoded; it is damaged")
             on_failure.pop_all()
+        self._format = self._video.container.format.name.partition(",")[0]
+        self._is_seekable = self._format in _INDEXED_FORMATS or (
+            self._format == "mpegts" and _has_one_clock(path, stream)
+        )
         self._origin_s: float = self._video.decoder.start_s
         self._recent: deque[Frame] = deque([first], max(_KEPT_PIXELS // first.luma.size, 2))
 
@@ -52,11 +60,10 @@ class Seeker:
 
     def _jump(self, time_s: float) -> None:
         """An index can lead to a key frame that is shown too late, so it may take a start from further back."""
-        is_indexed = self._video.container.format.name.partition(",")[0] in _INDEXED_FORMATS
         self._recent.clear()
-        for back_s in (0 if is_indexed else _NEAR_S, 2, 30, math.inf):
+        for back_s in (0 if self._is_seekable else _NEAR_S, 2, 30, math.inf):
             start_s = max(time_s - back_s, 0)
-            (self._seek if is_indexed and start_s else self._reopen)(start_s)
+            (self._seek if self._is_seekable and start_s else self._reopen)(start_s)
             if (first := next(self._ahead, None)) and (first.time_s <= time_s or not start_s):
                 self._recent.append(first)
                 return
@@ -64,13 +71,14 @@ class Seeker:
 
     def _seek(self, start_s: float) -> None:
         video = self._video
-        try:
-            video.container.seek(int((self._origin_s + start_s) / (video.stream.time_base or 1)), stream=video.stream)
-        except av.FFmpegError:
-            self._ahead = iter(())
-            return
-        # The decoder counts from the first picture that it meets.
-        self._ahead = (self._frame(p, video.decoder.start_s - self._origin_s + own_s) for p, own_s in video.decoder)
+        self._ahead, stamp = iter(()), int((self._origin_s + start_s) / (video.stream.time_base or 1))
+        with suppress(av.FFmpegError, LookupError):
+            if self._format == "mpegts":
+                video.container.seek(_key_frame_place(video, stamp), unsupported_byte_offset=True)
+            else:
+                video.container.seek(stamp, stream=video.stream)
+            # The decoder counts from the first picture that it meets.
+            self._ahead = (self._frame(p, video.decoder.start_s - self._origin_s + own_s) for p, own_s in video.decoder)
 
     def _reopen(self, start_s: float) -> None:
         self._open.close()
@@ -80,3 +88,26 @@ class Seeker:
     def _frame(self, picture: av.VideoFrame, time_s: float) -> Frame:
         check_size(self._path, picture.width, picture.height)
         return make_frame(picture, 0, time_s, pixel_aspect=self._video.stream.sample_aspect_ratio)
+
+
+def _key_frame_place(video: VideoFile, stamp: int) -> int:
+    """In bytes, of the last before `stamp`. A transport stream has no index, and FFmpeg would go to any frame."""
+    for reach_s in _KEY_REACHES_S:
+        video.container.seek(stamp - int(reach_s / (video.stream.time_base or 1)), stream=video.stream)
+        packets = takewhile(
+            lambda packet: packet.size and (packet.dts or 0) <= stamp, video.container.demux(video.stream)
+        )
+        if places := [own.pos for own in packets if own.is_keyframe and own.pos and (own.pts or 0) <= stamp]:
+            return places[-1]
+    raise LookupError
+
+
+def _has_one_clock(path: Path, stream: int) -> bool:
+    """In files that were joined it starts again. Each place is a little beyond the last, so that would show."""
+    with open_container(path, header_only=True) as container, suppress(av.FFmpegError, IndexError):
+        video, stamps = video_streams(container)[stream], []
+        for power in range(-_SAMPLES, 1):
+            container.seek(int(0.98 * container.size * _SAMPLE_STEP**power), unsupported_byte_offset=True)
+            stamps += [own.dts for own in islice(container.demux(video), 1) if own.dts is not None]
+        return len(stamps) > _SAMPLES / 2 and stamps == sorted(stamps)
+    return False
