@@ -106,6 +106,7 @@ def work_the_player(page, player):
 def use_the_product(page, errand, verb, revealed):
     """Gives the response to its link."""
     expect(errand.get_by_text("is ready")).to_be_visible(timeout=LONG)
+    expect(errand).to_be_in_viewport()
     page.evaluate("addEventListener('click', (event) => event.target.target && event.preventDefault())")
     (link := errand.get_by_text(verb, exact=True)).click()
     button(errand, "Show the folder").click()

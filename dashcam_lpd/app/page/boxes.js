@@ -54,11 +54,15 @@ export function adjustable(picture, node, { onStart = () => {}, onAdjusted = () 
     const [x, y] = [between(least - width, left + across, 1 - least), between(least - height, top + down, 1 - least)];
     return [x, y, width, height];
   };
+  let timer = null;
   const finish = () => {
-    node.isHeld = false;
+    clearTimeout(timer);
+    [timer, node.isHeld] = [null, false];
     onAdjusted(node.box);
   };
-  let timer;
+  // Whatever the user does next, such as going to another frame, comes after a change that the keys have made.
+  const settle = () => timer && finish();
+  node.onblur = settle;
   // With the focus, the box would take the arrow keys from the player.
   node.onmousedown = (event) => event.preventDefault();
   node.onclick = (event) => event.detail || onPress(); // one that no pointer made
@@ -79,7 +83,7 @@ export function adjustable(picture, node, { onStart = () => {}, onAdjusted = () 
     );
   };
   node.onkeydown = (event) => {
-    if (!ARROWS[event.key]) return;
+    if (!ARROWS[event.key]) return void (event.key === "Shift" || settle());
     event.preventDefault();
     onStart();
     const [across, down] = ARROWS[event.key].map((step) => step * KEY_PX * (event.repeat ? 3 : 1));

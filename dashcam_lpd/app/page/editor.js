@@ -32,7 +32,7 @@ export class Editor {
         errand.clip === this.clip?.number && kinds.includes(errand.kind);
     this.errands = [
       new ErrandList(byId("searches"), ofKinds("search", "follow")),
-      new ErrandList(byId("made"), ofKinds("copy")),
+      new ErrandList(byId("made"), ofKinds("copy"), true),
     ];
     const presses = {
       undo: () => this.change("undo"),

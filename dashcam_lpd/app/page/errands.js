@@ -17,8 +17,9 @@ const dismissed = new Set();
 
 /** Long work, with its progress, and then what it made or why it failed. */
 export class ErrandList {
-  constructor(place, isOurs) {
-    Object.assign(this, { place, isOurs, nodes: new Map() });
+  /** One that `isBelow` the button that starts its work could be out of sight, and so scrolls to its news. */
+  constructor(place, isOurs, isBelow = false) {
+    Object.assign(this, { place, isOurs, isBelow, nodes: new Map() });
     card.on("polled", () => this.draw());
   }
 
@@ -34,8 +35,10 @@ export class ErrandList {
       if (errand.doing) this.update(node, errand);
       return [[key, node]];
     });
+    const news = rows.findLast(([key]) => !this.nodes.has(key));
     this.nodes = new Map(rows.reverse());
     arrange(this.place, [...this.nodes.values()]);
+    if (this.isBelow) news?.[1].scrollIntoView({ block: "nearest" });
   }
 
   going(address) {

@@ -17,7 +17,10 @@ export function drawHeadway(isPaused) {
   byId("pause").hidden = !card.headway;
   byId("find").classList.toggle("finished", !card.headway);
   byId("headway").hidden = !card.headway;
-  if (!card.headway) return write(byId("left"), `${counted(card.clips.length, "clip")}, in every frame.`);
+  if (!card.headway) {
+    const limit = card.clips.some((clip) => clip.trouble) ? " that could be read" : "";
+    return write(byId("left"), `${counted(card.clips.length, "clip")}, in every frame${limit}.`);
+  }
   byId("headway").value = done / clips;
   const next =
     depth === SKIM

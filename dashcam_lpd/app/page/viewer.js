@@ -34,6 +34,7 @@ export class Viewer {
     this.errands = new ErrandList(
       byId("exported"),
       (errand) => errand.kind === "evidence" && errand.clip === this.clip?.number,
+      true,
     );
     byId("viewer").onclose = () => byId("viewer").open || this.leave();
     byId("clip-before").onclick = () => this.showClip(this.neighbour(-1), 0);
@@ -106,13 +107,14 @@ export class Viewer {
         const [box, [x, y]] = [boxAt(tracks[own.key] ?? [], this.seen.best.time, 0.2), centreOf(this.seen.box)];
         return box && Math.abs(centreOf(box)[0] - x) < box[2] / 2 && Math.abs(centreOf(box)[1] - y) < box[3] / 2;
       };
-      this.pick(this.seen && (clip.entries.find((own) => own.key === this.seen.key) ?? clip.entries.find(isThere)));
+      const again = this.seen && (clip.entries.find((own) => own.key === this.seen.key) ?? clip.entries.find(isThere));
+      this.pick(again, true);
     });
   }
 
-  pick(seen) {
-    const isTyping =
-      seen && this.seen && byId("typed").value !== this.seen.text && document.activeElement === byId("typed");
+  /** If it `isSame` plate as before, what the user has typed stays. */
+  pick(seen, isSame = false) {
+    const isTyping = isSame && byId("typed").value !== this.seen?.text;
     this.seen = seen;
     byId("sighting").hidden = !seen;
     byId("viewed").textContent = seen ? nameOf(seen) : this.clip.name;
@@ -134,9 +136,15 @@ export class Viewer {
         className: "chip text",
         textContent: `${text} ${share < 0.005 ? "<1%" : percent(share)}`,
         title: "Say that this is its text",
-        onclick: () => this.correct(text),
+        onclick: () => {
+          byId("replay").focus(); // as the candidates will go
+          byId("typed").value = text;
+          this.correct(text);
+        },
       });
-    byId("candidates").replaceChildren(...(seen.isCorrected ? [] : seen.candidates.map(offer)));
+    const offered = seen.isCorrected ? [] : seen.candidates;
+    if (`${offered}` !== this.offered) byId("candidates").replaceChildren(...offered.map(offer));
+    this.offered = `${offered}`;
     byId("forget").hidden = !isDrawn && !seen.isCorrected;
     byId("forget").textContent = isDrawn ? "Remove it" : "Undo correction";
   }
@@ -176,7 +184,8 @@ export class Viewer {
   }
 
   async correct(text) {
-    if (await this.change("pin", { pin: { ...pinOn(this.seen), text } })) byId("typed").value = this.seen?.text ?? "";
+    const isSaved = await this.change("pin", { pin: { ...pinOn(this.seen), text } });
+    if (isSaved && byId("typed").value === text) byId("typed").value = this.seen?.text ?? "";
   }
 
   async follow(box) {

@@ -22,7 +22,7 @@ export function drawWhereabouts(clip, facts, time, timeNote) {
   byId("place").hidden = Math.abs(at - time) > NEAR_S;
   if (byId("place").hidden) return;
   const places = fixes.map((fix) => fix[1]);
-  const [toPixels] = fitted(places, 300, 120);
+  const [toPixels] = fitted(places, 240, 96);
   const [line, dot] = byId("sketch").children;
   line.setAttribute("d", `M${places.map(toPixels).join("L")}`);
   dot.setAttribute("transform", `translate(${toPixels(place)})`);
