@@ -114,6 +114,35 @@ def headline(clip: Path) -> Figures:
     yield "track_video", f"{sum(1 for _ in track_video(clip)) / (time.perf_counter() - start):.1f} fps"
 
 
+def small(clip: Path) -> Figures:
+    """Jobs so short that start-up counts."""
+    part, photo = ffmpeg("-i", clip, "-t", 5, "-c", "copy", "short.mp4"), ffmpeg("-i", clip, "-frames:v", 1, "one.jpg")
+    for arguments in (
+        "--help",
+        f"detect {photo} --read --csv -",
+        f"redact {photo} --output safe.jpg",
+        f"track {part} --csv -",
+        f"track {part} --read --skim --csv -",
+        f"track {part} --read --csv short.csv",
+        "report short.csv --find *",
+        "report short.csv --output page",
+        "export short.csv --id 1 --output evidence",
+        f"redact {part} --output safe.mp4",
+    ):
+        yield arguments, f"{timed(*COMMAND, *arguments.split()).seconds:.2f} s"
+    for call in f"read_plates(cv2.imread('{photo}'))", f"track_clips('{part}', read=True)":
+        yield call, f"{timed(sys.executable, '-c', f'import dashcam_lpd, cv2; dashcam_lpd.{call}').seconds:.2f} s"
+
+
+def photos(clip: Path) -> Figures:
+    Path("photos").mkdir()
+    ffmpeg("-i", clip, "-vf", "fps=2", "-frames:v", 80, "-q:v", 3, "photos/%d.jpg")
+    large = ffmpeg("-i", "photos/%d.jpg", "-vf", "tile=4x4", "-frames:v", 1, "-q:v", 3, "large.jpg")
+    for name, path in ("80 photos", "photos"), ("16 of them as one photo", large):
+        run = timed(*COMMAND, "detect", path, "--read", "--csv", "-")
+        yield f"detect --read, {name}", f"{run.seconds:.1f} s, peak {max(run.memory_mb):.0f} MB"
+
+
 def sizes(clip: Path) -> Figures:
     second = ffmpeg("-i", clip, "-t", 2, "-s", "3840x2160", *_LIKE_A_DASHCAM, "-b:v", "60M", "4k_part.mp4")
     four_k = ffmpeg("-stream_loop", 6, "-i", second, "-c", "copy", "4k.mp4")
@@ -152,7 +181,7 @@ def cards(clip: Path) -> Figures:
     part = ffmpeg("-i", clip, "-frames:v", 60, "-c", "copy", "part.mp4")
     joined = ffmpeg("-stream_loop", 19, "-i", part, "-c", "copy", "joined.mp4")
     yield "the same footage as one clip", track(joined).describe(count(joined))
-    yield "200 clips of 2 s", timed(*COMMAND, "track", _card(part, 200), "--csv", "card.csv").describe(200 * 60)
+    yield "100 clips of 2 s", timed(*COMMAND, "track", _card(part, 100), "--csv", "card.csv").describe(100 * 60)
     # Tiny clips, so that any cost that grows with their number would show.
     tiny = ffmpeg("-i", clip, "-frames:v", 10, "-vf", "crop=640:360:720:380", *_LIKE_A_DASHCAM, "tiny.mp4")
     for clips in (200, 2000):
@@ -277,7 +306,8 @@ def matches(_: Path) -> Figures:
 
 _LASTING = (live, cameras, endurance)
 CASES: dict[str, Callable[..., Figures]] = {
-    case.__name__: case for case in (headline, sizes, length, copies, cards, skims, period, search, *_LASTING, matches)
+    case.__name__: case
+    for case in (headline, small, photos, sizes, length, copies, cards, skims, period, search, *_LASTING, matches)
 }
 
 

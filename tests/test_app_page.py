@@ -33,6 +33,19 @@ _UNUSED = """(places) => [...document.querySelectorAll(`:is(${places}) :is(butto
     .filter((control) => !control.closest(".boxes, #folders, #vehicles"))
     .map(nameOf).filter((own) => !sessionStorage[own])"""
 
+_NUDGE_AND_LEAVE = """() => {
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
+    const scrubber = document.querySelector("#edit-player input");
+    scrubber.focus();
+    scrubber.value = 1.5;
+    scrubber.dispatchEvent(new Event("input")); }"""
+_PLAYED = """async () => {
+    const [time, play, shown] = [...[".time", ".play"].map((own) => document.querySelector(`#edit ${own}`)), []];
+    new MutationObserver(() => shown.push(time.textContent)).observe(time, { childList: true });
+    play.click();
+    while (play.textContent === "Pause") await new Promise(requestAnimationFrame);
+    return shown.slice(shown.findIndex((own) => !own.startsWith("0:01.50"))); }"""
+
 
 @pytest.fixture
 def page(browser):
@@ -207,8 +220,14 @@ def test_a_car_is_found_corrected_and_handed_over(page, clip, revealed, monkeypa
         expect(page.locator("#viewed")).to_contain_text(first.name)
         Path("CARD").rename("OUT")
         expect(page.locator("#viewer-banner")).to_contain_text("unplugged")
+        page.click("#clip-after")
+        expect(viewer.locator(".player .trouble")).to_contain_text("unplugged")
+        expect(page.locator("#clock")).to_have_text("Wed 1 May 2024, 11:00:00")
+        expect(page.locator("#position")).to_be_hidden()
         Path("OUT").rename("CARD")
         expect(page.locator("#viewer-banner")).to_be_hidden()
+        expect(viewer.locator(".time")).to_have_text("0:00.00 / 0:02")
+        page.click("#clip-before")
         page.click("#share-clip")
         expect(page.locator("#edited")).to_contain_text(first.name)
         for link, view in ("Share a clip", "#share"), ("Find a car", "#find"), ("Change", "#open"):
@@ -326,4 +345,13 @@ def test_a_doubtful_place_is_covered_and_a_full_disk_loses_no_edit(page, clip):
             page.get_by_label("Perhaps a face, not covered").click()
             expect(page.locator("#banner")).to_contain_text("The disk is full")
         expect(page.locator("#banner")).to_be_hidden()
+        page.get_by_label("Face 1, covered").focus()
+        page.evaluate(_NUDGE_AND_LEAVE)
+        expect(page.locator("#edit .time")).to_contain_text("0:01.50")
+        wait_for(lambda: float(rows_of(files.boxes)[0]["x"]) > 51)
+        page.click("#trim-end")
+        expect(page.locator("#trimmed")).to_contain_text("to 0:01.5")
+        played = page.evaluate(_PLAYED)
+        assert played == sorted(played) and len(played) > 2
+        assert (played[0] < "0:00.30", played[-1]) == (True, "0:01.50 / 0:02")
     assert [row["kind"] for row in rows_of(files.boxes)] == ["face"] * 10

@@ -13,6 +13,8 @@ from apps import make_card, started
 from helpers import ffmpeg, wait_for
 
 from dashcam_lpd.app.choosing import inserted_cards
+from dashcam_lpd.app.errands import Labourer, labourers_held
+from dashcam_lpd.app.player import Player
 from dashcam_lpd.app.sound import samples
 
 
@@ -83,6 +85,34 @@ def test_nothing_is_served_from_outside_the_card_and_bad_requests_are_explained(
             assert words in app.refusal(path, body)
         app.ask("open", {"path": f' "{private}" '})
         assert app.ask("state")["card"]["name"] == "private.mp4"
+
+
+def test_workers_are_held_for_a_seek_and_go_on_even_if_it_fails():
+    labourer = Labourer()
+    try:
+        worker = psutil.Process(labourer.do(os.getpid))
+        with pytest.raises(ZeroDivisionError), labourers_held():
+            wait_for(lambda: worker.status() == psutil.STATUS_STOPPED)
+            raise ZeroDivisionError
+        assert labourer.do(os.getpid) == worker.pid
+        with labourers_held():
+            labourer.stop()
+    finally:
+        labourer.stop()
+
+
+def test_a_clip_stays_open_only_while_it_is_watched(clip, monkeypatch):
+    def is_open_after(seconds):
+        clock[0] += seconds
+        player.rest()
+        return any(Path(own.path).samefile(clip) for own in psutil.Process().open_files())
+
+    player, clock = Player(), [0]
+    monkeypatch.setattr("dashcam_lpd.app.player.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    player.frame(clip, 1)
+    assert is_open_after(4)
+    player.stay()
+    assert (is_open_after(4), is_open_after(4)) == (True, False)
 
 
 def test_a_path_that_cannot_be_opened_is_refused_at_once(refused, monkeypatch):

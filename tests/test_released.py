@@ -13,9 +13,9 @@ Its `conv.npz` is the detector that it shipped, which is of the kind that its `t
     dashcam-lpd train haar TEN_FRAMES_OF_THE_SAMPLE --stages 3 --output haar.npz
     dashcam-lpd detect still.png --detector haar.npz --csv haar.csv
 
-0.4.0 ran the first two. Its `part.csv` is what `redact CLIP --from +0.1 --to +0.4 --tracks TABLE --csv part.csv` made of its
-own table and four typed rows for a face. `app/edits` is what its app saved: for CLIP a trim, a plate left clear, a drawn
-cover, two corrections and a drawn plate; and for `app/stamped.mp4` a search that found burnt-in text.
+0.4.0 ran the first two. Its `part.csv` is what `redact --tracks --csv` made of its own table for 0.1 to 0.4 s, with
+four typed rows for a face. `app/edits` is what its app saved: for CLIP a trim, a plate left clear, a drawn cover, two
+corrections and a drawn plate; and for `app/stamped.mp4` a search that found burnt-in text.
 """
 
 import shutil

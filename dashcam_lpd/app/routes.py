@@ -78,6 +78,7 @@ def open_card(desk: Desk, path: str) -> None:
 
 
 def clip_facts(work: CardWork, clip: int) -> object:
+    work.card.clip(clip).path.stat()  # with the card out, it would seem to have no length and no positions
     located = work.catalogue.located(clip)
     fixes = located.route.fixes if located.route else []
     return {"length": read_length_s(located.path), "isTimeLapse": located.time_lapse, "fixes": fixes}

@@ -23,7 +23,7 @@ _NEAR_S = 0.5  # up to this far ahead, decoding on is quicker than a jump
 _KEPT_PIXELS = 64 * 1920 * 1080  # so that stepping back seldom decodes
 _INDEXED_FORMATS = {"mov", "matroska"}
 _KEY_REACHES_S = 1, 4, 30  # how far back a transport stream is searched for a key frame
-_SAMPLES, _SAMPLE_STEP = 24, 1.3
+_SAMPLES, _SAMPLE_STEP = 24, 1.3  # from a five-hundredth of the way through
 
 
 class Seeker:
@@ -38,10 +38,9 @@ class Seeker:
             if not (first := next(self._ahead, None)):
                 raise UserError(f"{path}: no frame could be decoded; it is damaged")
             on_failure.pop_all()
-        self._format = self._video.container.format.name.partition(",")[0]
-        self._is_seekable = self._format in _INDEXED_FORMATS or (
-            self._format == "mpegts" and _has_one_clock(path, stream)
-        )
+        self._format: str = self._video.container.format.name.partition(",")[0]
+        is_ordered = self._format == "mpegts" and _has_one_clock(path, stream)
+        self._is_seekable: bool = is_ordered or self._format in _INDEXED_FORMATS
         self._origin_s: float = self._video.decoder.start_s
         self._recent: deque[Frame] = deque([first], max(_KEPT_PIXELS // first.luma.size, 2))
 
@@ -107,7 +106,7 @@ def _has_one_clock(path: Path, stream: int) -> bool:
     with open_container(path, header_only=True) as container, suppress(av.FFmpegError, IndexError):
         video, stamps = video_streams(container)[stream], []
         for power in range(-_SAMPLES, 1):
-            container.seek(int(0.98 * container.size * _SAMPLE_STEP**power), unsupported_byte_offset=True)
+            container.seek(int(0.98 * path.stat().st_size * _SAMPLE_STEP**power), unsupported_byte_offset=True)
             stamps += [own.dts for own in islice(container.demux(video), 1) if own.dts is not None]
         return len(stamps) > _SAMPLES / 2 and stamps == sorted(stamps)
     return False

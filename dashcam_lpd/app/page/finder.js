@@ -10,7 +10,10 @@ import { Viewer } from "./viewer.js";
 /** The report's list, growing beside the card's drives. It tells the server what the user is waiting for. */
 export class Finder {
   constructor(rules) {
-    this.viewer = new Viewer(() => this.attend());
+    this.viewer = new Viewer(() => {
+      this.catchUp();
+      this.attend();
+    });
     const onChosen = () => {
       this.drives.draw(this.list.period, this.list.chosen.camera);
       this.attend();
@@ -30,7 +33,10 @@ export class Finder {
       this.attend().then(() => drawHeadway(this.isPaused));
     };
     card.on("opened", () => this.begin());
-    card.on("listed", () => byId("find").hidden || this.draw());
+    card.on("listed", () => {
+      this.isStale = true;
+      this.catchUp();
+    });
     card.on("polled", () => card.serial && drawHeadway(this.isPaused));
   }
 
@@ -50,8 +56,14 @@ export class Finder {
     if (card.serial) this.attend();
   }
 
+  /** Not behind the viewer: with thousands of vehicles, that would make it stutter. */
+  catchUp() {
+    if (this.isStale && !byId("find").hidden && !this.viewer.clip) this.draw();
+  }
+
   draw() {
     const { clips, drives } = card;
+    this.isStale = false;
     const footage = drives.filter((drive) => drive.start !== null).map((drive) => [drive.start, drive.end]);
     const [sightings, route] = ["entries", "route"].map((part) => clips.flatMap((clip) => clip[part]));
     this.list.show(

@@ -36,7 +36,12 @@ export class Player {
     this.own("input").oninput = () => this.seek(this.own("input").valueAsNumber);
     scope.addEventListener("keydown", (event) => this.onKey(event, presses));
     this.makeDraft();
-    card.on("replugged", () => this.hasFailed && this.refresh());
+    card.on("replugged", () => {
+      if (this.clip && !this.facts) this.load(this.clip, this.time);
+      else if (this.hasFailed) this.refresh();
+    });
+    // A hidden page draws nothing, and its sound would run on alone.
+    document.addEventListener("visibilitychange", () => this.pause());
   }
 
   makeDraft() {
@@ -101,6 +106,8 @@ export class Player {
     Object.assign(this, { clip: null, frame: null, subject: null, wanted: null, part: [0, Infinity] });
     this.zoomBy(0);
     this.own("canvas").width = 0;
+    this.own("input").value = 0;
+    this.own(".time").textContent = "";
     this.own(".boxes").replaceChildren();
   }
 

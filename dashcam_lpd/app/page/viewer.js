@@ -71,6 +71,7 @@ export class Viewer {
     byId("clip-after").disabled = !this.neighbour(1);
     if (!byId("viewer").open) byId("viewer").showModal();
     this.player.load(clip, time);
+    drawWhereabouts(clip, null, time);
     this.player.own(".stage").focus({ preventScroll: true });
     this.pick(null);
     this.loadTracks();
