@@ -1,16 +1,20 @@
 """Scripted lives of cars. The plates are painted, so KCF is the real one; the script plays the detector."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+from helpers import wait_for
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dashcam_lpd import Box, Detection, Region, Settings
 from dashcam_lpd.core import Frame
 from dashcam_lpd.loop.plates import plate_target
+from dashcam_lpd.loop.scanners import BackgroundScanner
+from dashcam_lpd.loop.schedule import RegularScans
 from dashcam_lpd.tracking.kcf import Kcf
 from dashcam_lpd.tracking.matching import match, similar_pairs, similarity
 from dashcam_lpd.tracking.policy import Policy
@@ -190,6 +194,23 @@ def test_an_ignored_region_starts_no_track():
     script = Script(lambda i: {"a": plate(100), "b": plate(300, 320)})
     results = script.play(range(20), ignore=(Region.parse("bottom:20%"),))
     assert {round(p.box.y) for result in results.values() for p in result.plates} == {150}
+
+
+def test_a_late_scans_hit_is_followed_to_where_its_plate_is_now():
+    then, now = plate(200), plate(226)
+
+    class Exacting:
+        def detect(self, scene):
+            return [Detection(then, 0.99)]
+
+        def inspect(self, luma, boxes):
+            return [Detection(now, 0.99) if box.iou(now) > 0.5 else Detection(box, 0.0) for box in boxes]
+
+    policy = Policy.for_live(Settings())
+    with closing(BackgroundScanner(plate_target(Exacting()), policy, RegularScans(policy, 30))) as scanner:
+        scanner.search(Frame(0, 0, paint({"a": then}), None))
+        [hit] = wait_for(lambda: scanner.search(Frame(1, 1 / 30, paint({"a": now}), None)).hits, 5)
+    assert (hit.box, hit.confidence) == (now, 0.99)
 
 
 def test_kcf_finds_a_shift_and_fails_on_a_blank():

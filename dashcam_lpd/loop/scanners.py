@@ -5,9 +5,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, Protocol
 
 from ..base.threads import yield_to_others
-from ..core import Detection, Frame
+from ..core import Box, Detection, Frame, Image
 from ..detection.merging import keep_best
 from ..detection.targets import Target
+from ..tracking.kcf import Kcf
 from ..tracking.policy import Policy
 from .band import PlateBand
 from .schedule import ScanSchedule
@@ -49,17 +50,24 @@ class BackgroundScanner:
     def __init__(self, target: Target, policy: Policy, schedule: ScanSchedule) -> None:
         self._target, self._least, self._schedule = target, policy.settings.least_new, schedule
         self._pool = ThreadPoolExecutor(1, initializer=yield_to_others)
-        self._running: Future[list[Detection]] | None = None
+        self._running: tuple[Image, Future[list[Detection]]] | None = None
 
     def search(self, frame: Frame) -> Finds:
         """A finished scan's hits, found again in this frame, and a glance at it."""
-        late = []
-        if self._running and self._running.done():
-            late, self._running = self._running.result(), None
+        hits = []
+        if self._running and self._running[1].done():
+            (scanned, scan), self._running = self._running, None
+            hits = [self._again(scanned, hit.box, frame) for hit in scan.result() if hit.confidence >= self._least]
         if not self._running and self._schedule.wants(frame):
-            self._running = self._pool.submit(self._target.scan, frame, self._least)
-        hits = keep_best(self._target.inspect(frame, [hit.box for hit in late if hit.confidence >= self._least]))
-        return Finds(hits, self._target.glance(frame, self._schedule.shrink(frame), self._least))
+            self._running = frame.square_luma, self._pool.submit(self._target.scan, frame, self._least)
+        return Finds(keep_best(hits), self._target.glance(frame, self._schedule.shrink(frame), self._least))
+
+    def _again(self, scanned: Image, box: Box, frame: Frame) -> Detection:
+        """A plate that is small or quick has left its box by now, so KCF follows it."""
+        [hit] = self._target.inspect(frame, [box])
+        if hit.confidence < self._least and (moved := Kcf(scanned, box).find(frame.square_luma, box)):
+            [hit] = self._target.inspect(frame, [moved])
+        return hit
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)
