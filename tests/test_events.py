@@ -119,11 +119,6 @@ def test_another_car_in_a_parked_ones_place_is_matched_once_it_can_be_read():
     assert yard.said == [("vehicle", "AB12CDE"), ("match", "XY34ZZZ"), ("vehicle", "XY34ZZZ")]
 
 
-def test_a_plate_that_is_still_entering_the_picture_does_not_match_by_its_part():
-    yard = Yard("*").show(0.5, (1, "B12CDE", 2, 0)).show(1, (1, "AB12CDE", 3, 0))
-    assert yard.said == [("match", "AB12CDE")]
-
-
 def test_a_text_is_not_lost_for_coming_after_the_event():
     yard = Yard().show(31, (1, "", 10, 0))
     assert yard.show(2, (1, "AB12CDE", 10, 30)).show(4).said == [("vehicle", None), ("vehicle", "AB12CDE")]

@@ -4,7 +4,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from helpers import SAMPLES, ffmpeg, rows_of, shared_data
+from helpers import SAMPLES, box_of, decode, ffmpeg, rows_of, shared_data
 
 from dashcam_lpd import (
     Box,
@@ -146,11 +146,11 @@ def test_frames_that_are_each_too_noisy_are_read_together(plate):
     assert reader.read_track([]) == Reading()
 
 
-def followed(frames):
+def followed(frames, fps=10, is_prompt=False):
     """One track's text in each of the frames, given as picture and box; and its final reading."""
-    texts = TrackReader(PlateReader())
+    texts = TrackReader(PlateReader(), is_prompt=is_prompt)
     results = (
-        FrameResult(Frame(index, index / 10, luma, None), (Plate(1, box, 1.0, "detected"),))
+        FrameResult(Frame(index, index / fps, luma, None), (Plate(1, box, 1.0, "detected"),))
         for index, (luma, box) in enumerate(frames)
     )
     return [texts.annotate(result).plates[0].text for result in results], texts.end(1)
@@ -166,6 +166,31 @@ def test_a_plate_that_is_entering_the_picture_has_no_text_until_it_is_whole(plat
     _, partial = followed(frames[7:10])
     assert partial.candidates
     assert not partial.text
+
+
+@pytest.fixture(scope="module")
+def day(tmp_path_factory):
+    """The start of a sample, in which one plate enters from the side and another comes nearer: by text, its sights."""
+    start = ffmpeg("-i", SAMPLES / "day.mp4", "-frames:v", 90, "-c", "copy", tmp_path_factory.mktemp("day") / "day.mp4")
+    pictures, sights = decode(start), {}
+    for row in rows_of(SAMPLES / "labels.csv"):
+        if row["source"] == "day.mp4" and (index := int(row["frame"])) < len(pictures):
+            sights.setdefault(row["text"], {})[index] = pictures[index], box_of(row)
+    return sights
+
+
+@pytest.mark.parametrize("gap", [2, 4, 6])
+def test_a_cut_plate_whose_box_stops_short_of_the_edge_has_no_text(day, gap):
+    luma, box = day["HF59LPD"][43]
+    shown, final = followed([(luma, Box(gap, box.y, box.x + box.w + 2 - gap, box.h))] * 10)
+    assert (set(shown), final.text, final.best.text) == ({""}, "", "F59LPD")
+
+
+def test_a_plate_that_is_nearly_read_gets_its_text_sooner_where_someone_waits(day):
+    sights = [day["AW735EX"][index] for index in range(30, 80)]
+    patient, prompt = (followed(sights, 30, is_prompt)[0] for is_prompt in (False, True))
+    assert set(prompt) == {"", "AW735EX"}
+    assert prompt.count("") <= patient.count("") - 3
 
 
 def test_a_shown_text_does_not_flicker_as_the_plate_blurs(plate):

@@ -13,8 +13,6 @@ from ..results.vehicles import Vehicle
 from .register import Register
 
 _UNREAD_WAIT = 3  # times as long; one in a queue may yet come near enough to be read
-_EDGE, _EDGE_WAIT_S = 0.3, 0.25
-"""Within this many of its widths of the picture's side, a plate may lack a character, so its text must last a while."""
 
 
 class Spotter:
@@ -23,8 +21,6 @@ class Spotter:
     def __init__(self, register: Register, pictures: tuple[str, ...]) -> None:
         self._register, self._picker, self._vehicles = register, PortraitPicker(pictures), Vehicles()
         self._matched: dict[int, str] = {}
-        self._believed: dict[int, tuple[str, float]] = {}
-        """Each track's text, and the time from which it may match."""
         self._stood: set[int] = set()
 
     def see(self, update: Update, now: Place) -> None:
@@ -33,7 +29,7 @@ class Spotter:
         for result in update.results:
             self._vehicles.see(now, result.plates)
             for plate in result.plates:
-                self._follow(self._vehicles[plate.track_id], plate, result.frame.size[0])
+                self._follow(self._vehicles[plate.track_id], plate)
         self._end(update)
         self._register.release(now, self._vehicles)
 
@@ -43,13 +39,13 @@ class Spotter:
         self._end(update)
         self._register.release()
 
-    def _follow(self, vehicle: Vehicle, plate: Plate, width: int) -> None:
+    def _follow(self, vehicle: Vehicle, plate: Plate) -> None:
         assert vehicle.course
         track_id, register = vehicle.track_id, self._register
         # A text stays on show as doubt about it grows, but an event takes only a sure one.
         vehicle.reading = Reading.on(plate) if plate.text_confidence >= SURE else Reading(candidates=plate.candidates)
         text = vehicle.reading.text
-        if self._has_lasted(vehicle, plate, width) and self._matched.get(track_id) != text and register.entry_for(text):
+        if self._matched.get(track_id) != text and register.entry_for(text):
             self._matched[track_id] = text
             register.match(_portrayed(vehicle, self._picker.so_far(track_id)))
         has_stopped = vehicle.course.still_s >= register.still_s * (1 if text else _UNREAD_WAIT)
@@ -57,19 +53,11 @@ class Spotter:
             self._stood.add(track_id)
             register.stand(_portrayed(vehicle, self._picker.so_far(track_id)))
 
-    def _has_lasted(self, vehicle: Vehicle, plate: Plate, width: int) -> bool:
-        text, now_s, box = vehicle.reading.text, vehicle.last.time_s, plate.box
-        if self._believed.get(plate.track_id, [None])[0] != text:
-            is_at_edge = min(box.x, width - box.x - box.w) < _EDGE * box.w
-            self._believed[plate.track_id] = text, now_s + _EDGE_WAIT_S * is_at_edge
-        return now_s >= self._believed[plate.track_id][1]
-
     def _end(self, update: Update) -> None:
         for ending in update.ended:
             vehicle = self._vehicles.pop(track_id := ending.plate.track_id)
             vehicle.reading = ending.reading
             self._matched.pop(track_id, None)
-            del self._believed[track_id]
             self._stood.discard(track_id)
             self._register.leave(_portrayed(vehicle, self._picker.portraits.pop(track_id)))
 

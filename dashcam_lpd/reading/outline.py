@@ -12,6 +12,7 @@ from ..core import Box, Detection, Image, Plate
 from ..vision.preprocess import halved
 
 _FILLS = 0.6  # of a picture's length
+_SHORTFALL = 0.12  # of a plate's length: the box of one that is partly in view may stop this short of the edge
 
 
 class Outline(NamedTuple):
@@ -76,10 +77,18 @@ class Outline(NamedTuple):
     def is_cut(self, picture: Image) -> bool:
         """Whether characters may lie beyond the picture. One that is only the plate was cropped to it on purpose."""
         (height, width), box = picture.shape[:2], self.grown(1, 0.8).bounds
-        inside = box.x >= 1 and box.y >= 1 and box.x + box.w <= width - 1 and box.y + box.h <= height - 1
-        return not inside and (
+        return self._leaves(picture) and (
             self.width < _FILLS * max(width, height) or box.clipped(width, height).area < 0.75 * box.area
         )
+
+    def may_be_cut(self, picture: Image) -> bool:
+        """Or if it ends so near the edge that the next character would not show."""
+        fills = self.width >= _FILLS * max(picture.shape[:2])
+        return self.is_cut(picture) or (not fills and self.grown(1 + 2 * _SHORTFALL, 1)._leaves(picture))
+
+    def _leaves(self, picture: Image) -> bool:
+        (height, width), box = picture.shape[:2], self.grown(1, 0.8).bounds
+        return min(box.x, box.y, width - box.x - box.w, height - box.y - box.h) < 1
 
     def cut(self, picture: Image, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR) -> Image:
         """What it holds, upright, at `size` (width, height). Beyond the picture, its edge is repeated."""

@@ -66,7 +66,7 @@ def legibility(luma: Image, outline: Outline) -> float:
     middle = outline.grown(0.8, 0.6).cut(luma, (64, 12))
     strokes = cv2.norm(middle[:, 1:], middle[:, :-1], cv2.NORM_L1) / middle.size
     sharpness = strokes / (float(cv2.meanStdDev(middle)[1][0, 0]) + 10)
-    return outline.width * sharpness * (0.01 if outline.is_cut(luma) else 1)
+    return outline.width * sharpness * (0.01 if outline.may_be_cut(luma) else 1)
 
 
 def is_large_enough(outline: Outline) -> bool:
@@ -127,7 +127,8 @@ class PlateReader:
         return [_as_cut(look) if first.cut else look for look in looks]
 
     def look_every_way(self, luma: Image, outline: Outline, crop: int = 0, *, thorough: bool = False) -> Look:
-        return Orienter(partial(self.look, luma, crop=crop), self.formats or issued(), thorough).best_look(outline)
+        look = Orienter(partial(self.look, luma, crop=crop), self.formats or issued(), thorough).best_look(outline)
+        return _as_cut(look) if not look.cut and outline.facing_as(look.outline).may_be_cut(luma) else look
 
     def look(self, luma: Image, outline: Outline, crop: int = 0) -> Look:
         """At the plate as the outline has it. Each `crop` cuts it out a little differently."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ..core import FrameResult, Guess
-from .fusion import Reading
+from .fusion import SURE, Reading
 from .outline import Outline
 from .reader import CROPS, Glimpse, PlateReader, further_crops, is_large_enough, legibility, with_glimpse
 from .stacking import Patch
@@ -14,6 +14,9 @@ _PROMPT_WAIT_S = 0.25  # at most, for a plate with no text, where someone is wai
 _LOOKS_PER_S = 30  # at all plates together, so that a crowd cannot slow the loop down
 _ILLEGIBLE, _SETTLED = 0.01, 0.98
 _STILL_SHOWN = 0.5  # a text that has been shown stays until it is less probable than this
+_PROMISING, _WORTH_STACKING = 0.7, 0.5  # a look's confidence; the first candidate's probability
+_STACK_EVERY_S = 0.2
+_SURE_EARLY = 0.93  # for a stack of a track that goes on, as each is another chance of a wrong text
 
 
 @dataclass
@@ -23,6 +26,7 @@ class _Track:
     reading: Reading = field(default_factory=Reading)
     due_s: float = 0.0
     wait_s: float = _LEAST_WAIT_S
+    stack_due_s: float = 0.0
     sharpest: tuple[float, Patch] | None = None
     """The most legible frame since the last look."""
 
@@ -71,6 +75,23 @@ class TrackReader:
         if self._is_prompt and not track.reading.text:
             track.wait_s = min(track.wait_s, _PROMPT_WAIT_S)
         track.due_s = now_s + track.wait_s
+        if self._is_prompt and helped and track.reading.confidence < SURE:
+            self._hasten(track, shown, now_s)
+
+    def _hasten(self, track: _Track, shown: Reading, now_s: float) -> None:
+        """For a plate that is nearly read, whose first, poor looks would be slow to give way."""
+        if track.glimpses[0].look.confidence > _PROMISING:
+            track.due_s = now_s
+            self._spent_s -= 0.5 / _LOOKS_PER_S  # a clear look costs about half as much, as no other way round is tried
+        text, probability = track.reading.best
+        if probability < _WORTH_STACKING or further_crops(track.glimpses):
+            return
+        stacked = shown  # until the next stack
+        if now_s >= track.stack_due_s:
+            track.stack_due_s = now_s + _STACK_EVERY_S
+            stacked = _steadied(shown, self._reader.conclude(track.glimpses))
+        if stacked.text == text and stacked.confidence >= (SURE if shown.confidence >= SURE else _SURE_EARLY):
+            track.reading = stacked
 
     def _look(self, track: _Track) -> bool:
         """Whether there was a new frame to look at, and it is legible and among the best."""
