@@ -1,6 +1,6 @@
 """What the recogniser makes of one crop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -46,6 +46,7 @@ OUTPUTS = (_CLASSES, _CLASSES + len(Flip) + len(Subject))
 # What is assumed with a recogniser that gives no verdict.
 _USUAL_FLIPS, _ALWAYS_WHOLE = np.array([0.85, 0.07, 0.03, 0.05], np.float32), np.array([1, 0, 0], np.float32)
 _FULL_DETAIL_WIDTH = 100
+_CUT = 0.3  # the most that a plate at the picture's edge can be believed whole
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,9 @@ class Look:
         steps = steps[np.append(True, ~(blank[1:] & blank[:-1]))]  # a run of blanks says no more than one does
         texts = {text: chance for text, chance in likeliest(steps).items() if len(text) in LENGTHS}
         return cls(steps, texts, odds, (float(places.min()), float(places.max())), flips, subjects, framed, outline)
+
+    def as_cut(self) -> "Look":
+        return self if self.cut else replace(self, framed=self.framed * _CUT, cut=True)
 
     @cached_property
     def best(self) -> Guess:

@@ -12,7 +12,7 @@ from ..core import Box, Detection, Image, Plate
 from ..vision.preprocess import halved
 
 _FILLS = 0.6  # of a picture's length
-_SHORTFALL = 0.12  # of a plate's length: the box of one that is partly in view may stop this short of the edge
+_SHORTFALL = 0.12  # of a plate's length: a track's box on one that is cut may stop this short of the edge
 
 
 class Outline(NamedTuple):
@@ -82,7 +82,7 @@ class Outline(NamedTuple):
         )
 
     def may_be_cut(self, picture: Image) -> bool:
-        """Or if it ends so near the edge that the next character would not show."""
+        """Whether it is cut, or ends so near the edge that the next character would not show."""
         fills = self.width >= _FILLS * max(picture.shape[:2])
         return self.is_cut(picture) or (not fills and self.grown(1 + 2 * _SHORTFALL, 1)._leaves(picture))
 

@@ -34,7 +34,6 @@ CROPS = ((1.04, 0.9), (1.2, 1.05), (1.11, 1.0), (1.0, 0.85), (1.08, 1.2))
 """Crops that differ make different mistakes, which fusion cancels."""
 
 _LOOKS_KEPT = 16
-_CUT = 0.3  # the most that a plate at the picture's edge can be believed whole
 _UNCLEAR, _BEYOND_DOUBT = 0.5, 0.98
 _STACKED_FROM, _STACKED_WEIGHT = 4, 0.3  # frames; and their least weight, as a share of the best's
 _WORTH_STACKING = 0.03  # the first candidate's probability
@@ -124,16 +123,15 @@ class PlateReader:
     def _looks_again(self, first: Look, patch: Patch, crops: range) -> list[Look]:
         """A patch no longer shows where in the picture the plate was, so they take that from the first."""
         looks = (replace(self._recognised(*patch, crop), outline=first.outline) for crop in crops)
-        return [_as_cut(look) if first.cut else look for look in looks]
+        return [look.as_cut() if first.cut else look for look in looks]
 
     def look_every_way(self, luma: Image, outline: Outline, crop: int = 0, *, thorough: bool = False) -> Look:
-        look = Orienter(partial(self.look, luma, crop=crop), self.formats or issued(), thorough).best_look(outline)
-        return _as_cut(look) if not look.cut and outline.facing_as(look.outline).may_be_cut(luma) else look
+        return Orienter(partial(self.look, luma, crop=crop), self.formats or issued(), thorough).best_look(outline)
 
     def look(self, luma: Image, outline: Outline, crop: int = 0) -> Look:
         """At the plate as the outline has it. Each `crop` cuts it out a little differently."""
         look = self._recognised(luma, outline, crop)
-        return _as_cut(look) if outline.is_cut(luma) else look
+        return look.as_cut() if outline.is_cut(luma) else look
 
     def _recognised(self, luma: Image, outline: Outline, crop: int) -> Look:
         pixels = straighten(luma, outline.grown(*CROPS[crop % len(CROPS)]))
@@ -142,10 +140,6 @@ class PlateReader:
             negative = Look.of(self._network(255 - pixels[None, None])[0], outline)
             return max(look, negative, key=lambda each: each.confidence)
         return look
-
-
-def _as_cut(look: Look) -> Look:
-    return replace(look, framed=look.framed * _CUT, cut=True)
 
 
 @cache

@@ -99,6 +99,7 @@ class TrackReader:
             return False
         luma, outline = track.sharpest[1]
         look = self._reader.look_every_way(luma, outline, track.frames)
+        look = look.as_cut() if outline.facing_as(look.outline).may_be_cut(luma) else look
         track.glimpses = with_glimpse(track.glimpses, look, luma)
         track.frames, track.sharpest = track.frames + 1, None
         return look.best.probability > _ILLEGIBLE and any(kept is look for kept, _ in track.glimpses)
