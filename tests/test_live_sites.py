@@ -59,6 +59,8 @@ def test_sources_that_cannot_make_a_run_are_refused(lpd, refused, clip):
     }.items():
         Path("site.toml").write_text(table)
         refused(words, "live", "--no-show", "--config", "site.toml")
+    Path("site.toml").write_text("[live.cameras.gate]\nsource = 97")
+    refused("no camera in the settings, which have gate", "live", "gat", "--no-show", "--config", "site.toml")
     off = [f"http://127.0.0.1:{free_port()}" for _ in range(2)]
     assert lpd("live", *off, "--no-show", status=1).err.endswith("error: none of the sources gives a picture\n")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..base.errors import UserError
 from ..files.guard import Guard
 from ..files.paths import refuse_loop
 from . import options as shared
@@ -104,6 +105,8 @@ def _cameras(context: typer.Context, sources: list[str], guard: Guard) -> "list[
     cameras = []
     for text in sources or stored or ["0"]:
         name, source = (text, stored[text]["source"]) if text in stored else name_and_source(text)
+        if stored and text == source and source.isidentifier() and not Path(source).exists():
+            raise UserError(f"{source} is no file, and no camera in the settings, which have {', '.join(stored)}")
         own = stored.get(name, {})
         given = context.params | own
         password_file, trust = (given[key] and Path(given[key]) for key in ("password_file", "trust"))
