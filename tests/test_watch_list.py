@@ -32,6 +32,9 @@ def notes_in(text):
         "AB12CDE (Zoë's van)\nXY9*",
         "AB12CDE\tZoë's van\nXY9*;",
         'Cars to let in this week\n"AB12CDE", "Zoë\'s\nvan"\n"XY9*"',
+        "Staff:\n1. AB12 CDE, Zoë's van\n***\nHire cars:\n* * *\n2) XY9*\n-----",
+        "* AB12CDE Zoë's van\n- XY9*",
+        "Plate,Owner\nAB12CDE,Zoë's van\n-,has no car\nXY9*,",
         "Zoë's van|AB12CDE\n|XY9*",
         "Kennzeichen;Bemerkung\nAB 12 CDE;Zoë's van\nXY9*\nKennzeichen;Bemerkung\nAB12CDE;again",
     ],
@@ -40,9 +43,15 @@ def test_a_list_is_read_as_people_keep_it(text):
     assert notes_in(text) == {"AB12CDE": "Zoë's van", "XY9*": ""}
 
 
+@pytest.mark.parametrize("headings", ["Plate 1,Plate 2", "Registration,Second plate"])
+def test_a_second_column_of_plates_is_watched_too(headings):
+    notes = notes_in(f"Owner,{headings}\nZoë,AB12CDE,XY34ZZZ\nBob,CD56EFG,")
+    assert notes == {"AB12CDE": "Zoë", "XY34ZZZ": "Zoë", "CD56EFG": "Bob"}
+
+
 def test_odd_plates_are_kept_whole():
-    text = "TÜ - AB 123\n'0123\nBOSS\n1234 ABC\nmh 12 ab 1234\nB:MW 5"
-    assert list(notes_in(text)) == ["TUAB123", "0123", "B0SS", "1234ABC", "MH12AB1234", "BMW5"]
+    text = "TÜ - AB 123\n'0123\nBOSS\n1234 ABC\nmh 12 ab 1234\nB:MW 5\nREG 1\n* CDE\n*"
+    assert list(notes_in(text)) == ["TUAB123", "0123", "B0SS", "1234ABC", "MH12AB1234", "BMW5", "REG1", "*CDE", "*"]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -71,6 +80,7 @@ def test_any_sheet_with_a_header_comes_back_as_it_was(notes, separator, order):
         ("plate\n1.2E+35", "took for a number"),
         ("AB12CDE VIP", "may end in a note"),
         ("AB12CDE, XY34ZZZ", "may be a second plate"),
+        ('plate,note\n"AB12CDE, XY34ZZZ",Zoë', "line 2: 'XY34ZZZ' may be a second plate"),
         ('AB12CDE,"van\nXY34ZZZ,car', "line 1: a quotation mark is not closed"),
         ("flat,plate\n#12,AB12CDE", "line 2: the # may be a note's"),
         ("A\0B\0", "not UTF-8"),

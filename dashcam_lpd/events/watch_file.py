@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,9 +27,14 @@ _PLATE_HEADINGS = (
     re.compile(r"(CAR|VEHICLE)?(LICEN[CS]E|NUMBER|TEXT|TAG)"),
 )
 """The plainest first, as a sheet may have a number and a plate."""
+_ORDINAL = re.compile(r"^(FIRST|SECOND|THIRD)|[1-9]$")
 _NOTE_HEADING = re.compile(r"(NOTE|COMMENT|REMARK|DESCRIPTION)S?")
 _COUNTER_HEADING = re.compile(r"#|n[or]\.?|id|row", re.IGNORECASE)
 _COMMENT = re.compile(r'\s*"?(#(?![,;\t|"])|//|sep=)')
+_NO_PLATE = re.compile(
+    r"[-–—=_~. ]*|\*[* ]+|[^\W\d][^\d*?]*:"
+)  # a rule, a blank or a section's name; * alone is any plate
+_BULLET = re.compile(r"^(\d{1,4}[.)] |\* (?=\W*(\w\W*){6}))")
 _BEFORE_NOTE = re.compile(r"\s*[#,;|=(]|:\s|\s//|(?<=\S{5})\s+[-–—]\s|\s[-–—]\s(?=\S*[^\W\d]{4})")
 
 
@@ -54,23 +59,22 @@ def read_watch_file(path: Path) -> dict[str, Watched]:
         raise UserError(f"{path}: more than the limit of {MAX_PLATES:,} plates")
     rows = [line for line in lines if not line.is_comment]
     header = _header(rows)
-    column = _named_column(header.cells) if header else _likely_column(rows)
-    assert column is not None
-    left_out = {column, *_not_notes(header.cells if header else [])}
+    columns = _plate_columns(header.cells) if header else [_likely_column(rows)]
+    left_out = {*columns, *_not_notes(header.cells if header else [])}
     entries: dict[str, Watched] = {}
-    for number, cells, is_comment in lines:
+    for (number, cells, is_comment), column in product(lines, columns):
         cell = cells[column] if column < len(cells) else cells[0] if len(cells) == 1 else ""
         if is_comment and column and cells[1:] and _likeness(cell) == 2:
             raise UserError(f"{path}, line {number}: the # may be a note's; remove it, or the line if it is not wanted")
-        if is_comment or not cell or _named_column([cell]) is not None:
+        if is_comment or _NO_PLATE.fullmatch(cell) or _plate_columns([cell]) or (header and cells == header.cells):
             continue
-        plate, note = _plate_and_note(cell)
+        plate, note = _plate_and_note(_BULLET.sub("", cell))
         is_above = number < header.number if header else not entries and number < rows[-1].number
         if is_above and (_likeness(plate) < 2 if header else _is_title(plate)):
             continue
         others = [other for i, other in enumerate(cells) if i not in left_out and cells[1:]]
         try:
-            text = _checked(plate, [] if header else [note, *others])
+            text = _checked(plate, re.split("[,;] ?", cell)[1:] if header else [note, *others])
         except UserError as error:
             raise UserError(f"{path}, line {number}: {error}") from None
         entries.setdefault(text, Watched(plate, ", ".join(filter(None, [note, *others]))))
@@ -104,14 +108,17 @@ def _lines(path: Path) -> Iterator[_Line]:
             yield _Line(number, cells, is_comment)
 
 
-def _named_column(cells: list[str]) -> int | None:
-    names = [bare(re.sub(r"\(.*", "", cell)) for cell in cells]
-    return next((i for heading in _PLATE_HEADINGS for i, name in enumerate(names) if heading.fullmatch(name)), None)
+def _plate_columns(headings: list[str]) -> list[int]:
+    """The first that is named for plates, and any such as Plate 2 or Second plate."""
+    names = [bare(re.sub(r"\(.*", "", heading)) for heading in headings]
+    stems = [_ORDINAL.sub("", name) for name in names] if names[1:] else names  # alone, REG 1 is a plate
+    named = [i for pattern in _PLATE_HEADINGS for i, stem in enumerate(stems) if pattern.fullmatch(stem)]
+    return named[:1] + [i for i in named[1:] if stems[i] != names[i] and _PLATE_HEADINGS[0].fullmatch(stems[i])]
 
 
 def _header(lines: list[_Line]) -> _Line | None:
     """A title such as Plates may stand above it."""
-    headers = [line for line in lines[:_TITLE_ROWS] if _named_column(line.cells) is not None]
+    headers = [line for line in lines[:_TITLE_ROWS] if _plate_columns(line.cells)]
     headers = [line for line in headers if max(map(_likeness, line.cells)) < 2]
     return max(headers, key=lambda line: sum(map(bool, line.cells)), default=None)
 
@@ -175,5 +182,5 @@ def _checked(plate: str, notes: list[str]) -> str:
     if re.fullmatch(r"(?=\S*\d)\w{7,} [^\W\d]{2,}", plate):
         raise UserError(f"{plate!r} may end in a note; put a comma before a note, or leave the space out of a plate")
     if twin := next((note for note in notes if len(note) >= 6 and note.isalnum() and _likeness(note) == 2), None):
-        raise UserError(f"{twin!r} may be a second plate; give each a line, or head the columns with plate and note")
+        raise UserError(f"{twin!r} may be a second plate; give each a line, or put notes in a column headed Note")
     return text

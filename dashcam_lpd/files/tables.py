@@ -87,7 +87,7 @@ class TableRow:
 @contextmanager
 def _opened(path: Path) -> Iterator[TextIO]:
     if not path.is_file():
-        raise UserError(f"{path}: no such file")
+        raise UserError(f"{path}: {'not a plain file' if path.exists() else 'no such file'}")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
     try:
