@@ -15,7 +15,7 @@ _LOOKS_PER_S = 30  # at all plates together, so that a crowd cannot slow the loo
 _ILLEGIBLE, _SETTLED = 0.01, 0.98
 _STILL_SHOWN = 0.5  # a text that has been shown stays until it is less probable than this
 _PROMISING, _WORTH_STACKING = 0.7, 0.5  # a look's confidence; the first candidate's probability
-_STACK_EVERY_S = 0.2
+_STACK_EVERY_S, _ANY_STACK_EVERY_S = 0.2, 0.09  # for one plate, and for all together
 _SURE_EARLY = 0.93  # for a stack of a track that goes on, as each is another chance of a wrong text
 
 
@@ -37,7 +37,7 @@ class TrackReader:
     def __init__(self, reader: PlateReader, *, is_prompt: bool = False) -> None:
         self._reader, self._is_prompt = reader, is_prompt
         self._tracks: dict[int, _Track] = {}
-        self._spent_s = 0.0
+        self._spent_s = self._stack_due_s = 0.0
 
     def annotate(self, result: FrameResult) -> FrameResult:
         frame = result.frame
@@ -87,8 +87,8 @@ class TrackReader:
         if probability < _WORTH_STACKING or further_crops(track.glimpses):
             return
         stacked = shown  # until the next stack
-        if now_s >= track.stack_due_s:
-            track.stack_due_s = now_s + _STACK_EVERY_S
+        if now_s >= max(track.stack_due_s, self._stack_due_s):
+            track.stack_due_s, self._stack_due_s = now_s + _STACK_EVERY_S, now_s + _ANY_STACK_EVERY_S
             stacked = _steadied(shown, self._reader.conclude(track.glimpses))
         if stacked.text == text and stacked.confidence >= (SURE if shown.confidence >= SURE else _SURE_EARLY):
             track.reading = stacked
