@@ -135,7 +135,7 @@ export class Viewer {
       element("button", {
         type: "button",
         className: "chip text",
-        textContent: `${text} ${share < 0.005 ? "<1%" : percent(share)}`,
+        textContent: `${text} ${percent(share)}`,
         title: "Say that this is its text",
         onclick: () => {
           byId("replay").focus(); // as the candidates will go

@@ -3,7 +3,7 @@ export const byId = (id) => document.getElementById(id);
 export const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 export const picture = (seen, kind) => `pictures/${seen.key}_${kind}.jpg`;
 
-export const percent = (share) => `${Math.round(share * 100)}%`;
+export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const listed = (...parts) => parts.filter(Boolean).join(" · ");
 export const onClock = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
