@@ -1,6 +1,7 @@
 """Both jobs, in Chromium and in Firefox, to the files that they make. Every control is used on the way."""
 
 import re
+import threading
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from browsers import PHONE
 from helpers import decode, ffmpeg, probe, rows_of, wait_for, write_nmea
 from playwright.sync_api import expect
 
+from dashcam_lpd.app.errands import Labourer
 from dashcam_lpd.app.server import serving
 from dashcam_lpd.app.sharing.drafts import Draft, DraftFiles
 from dashcam_lpd.commands.redaction.boxes import fingerprint
@@ -70,6 +72,17 @@ def revealed(monkeypatch):
     return paths
 
 
+@pytest.fixture
+def may_work(monkeypatch):
+    """While it is clear, no job of an app in this process can end before the test has paused or cancelled it."""
+    event, do = threading.Event(), Labourer.do
+    event.set()
+    monkeypatch.setattr(
+        Labourer, "do", lambda own, job: wait_for(lambda: event.is_set() or own.is_stopped) and do(own, job)
+    )
+    return event
+
+
 def drag(page, area, start, end):
     """Between two points, in shares of the area."""
     area.scroll_into_view_if_needed()
@@ -94,6 +107,7 @@ def fits_a_narrow_window(page):
 
 def work_the_player(page, player):
     time = player.locator(".time")
+    expect(time).to_contain_text("/ 0:02")
     player.locator("input").fill("0.5")
     expect(time).to_have_text("0:00.50 / 0:02")
     for press, then in (
@@ -130,7 +144,7 @@ def use_the_product(page, errand, verb, revealed):
     return status
 
 
-def test_a_car_is_found_corrected_and_handed_over(page, clip, revealed, monkeypatch):
+def test_a_car_is_found_corrected_and_handed_over(page, clip, revealed, may_work, monkeypatch):
     first, second = make_card(ffmpeg("-i", clip, "-c:v", "mpeg4", "-q:v", "2", "-g", "15", "old.mov"), clip)
     write_nmea(first.with_suffix(".nmea"), datetime(2024, 5, 1, 10), range(3))
     second.with_name(f"{HOSTILE}.mp4").write_text("not a video")
@@ -150,10 +164,12 @@ def test_a_car_is_found_corrected_and_handed_over(page, clip, revealed, monkeypa
         expect(page.locator("#open-trouble")).to_contain_text("no such file or folder")
         fits_a_narrow_window(page)
         parts.append(SimpleNamespace(mountpoint=str(Path("CARD").absolute()), opts="rw"))
+        may_work.clear()
         button(page, "Open CARD").click()
         expect(page.locator("#drives h3")).to_have_text(["Wed 1 May 2024", "No date"])
         button(page, "Pause").click()
         expect(page.locator("#pass")).to_have_text("Paused")
+        may_work.set()
         button(page, "Carry on").click()
         expect(page.locator("#pass")).to_have_text("Search finished", timeout=LONG)
         page.click("#problems summary")
@@ -241,7 +257,7 @@ def test_a_car_is_found_corrected_and_handed_over(page, clip, revealed, monkeypa
     assert len(decode(folder / "excerpt_1_front_boxed.mp4")) == 60
 
 
-def test_a_clip_is_trimmed_checked_and_copied(page, clip, revealed):
+def test_a_clip_is_trimmed_checked_and_copied(page, clip, revealed, may_work):
     make_card(clip)
 
     def saved_ids():
@@ -287,8 +303,10 @@ def test_a_clip_is_trimmed_checked_and_copied(page, clip, revealed):
         expect(cover := player.get_by_label(f"Your box {dragged}, covered")).to_be_visible()
         before = cover.bounding_box()
         page.check("#everywhere")
-        drag(page, cover.locator(".handle"), (0.5, 0.5), (6.5, 0.5))
+        with page.expect_response("**/adjust"):
+            drag(page, cover.locator(".handle"), (0.5, 0.5), (6.5, 0.5))
         page.reload()
+        expect(player.locator(".time")).to_contain_text("/ 0:02")
         player.locator("input").fill("1.2")
         wait_for(lambda: cover.bounding_box()["width"] > before["width"] + 40)
         cover.focus()
@@ -305,8 +323,11 @@ def test_a_clip_is_trimmed_checked_and_copied(page, clip, revealed):
         page.select_option("#style", "fill")
         page.select_option("#quality", "high")
         page.check("#mute")
+        may_work.clear()
         page.click("#make")
         button(page.locator("#made"), "Cancel").click()
+        expect(page.locator("#made")).to_be_hidden()
+        may_work.set()
         page.click("#make")
         assert use_the_product(page, page.locator("#made .errand"), "Watch it", revealed) == 200
         page.get_by_text("All clips").click()
