@@ -83,7 +83,8 @@ export function adjustable(picture, node, { onStart = () => {}, onAdjusted = () 
     );
   };
   node.onkeydown = (event) => {
-    if (!ARROWS[event.key]) return void (event.key === "Shift" || settle());
+    if (!ARROWS[event.key] && event.key !== "Shift") settle();
+    if (!ARROWS[event.key]) return;
     event.preventDefault();
     onStart();
     const [across, down] = ARROWS[event.key].map((step) => step * KEY_PX * (event.repeat ? 3 : 1));
