@@ -105,10 +105,10 @@ def test_a_wrong_array_is_explained(picture):
 @pytest.mark.parametrize(
     ("settings", "scans", "first_row"),
     [
-        (None, 10, 1),
-        (Settings(ignore=(Region.parse("top:1"),)), 10, 1),
-        (replace(Settings(), ignore="top:1"), 10, 1),
-        (Settings(scans_per_s=3, hits_to_promote=np.int64(3)), 3, 2),
+        (None, 10, 2),
+        (Settings(ignore=(Region.parse("top:1"),)), 10, 2),
+        (replace(Settings(), ignore="top:1"), 10, 2),
+        (Settings(scans_per_s=3, hits_to_promote=np.int64(2)), 3, 1),
     ],
 )
 def test_your_own_frames_get_the_live_defaults_for_whatever_you_did_not_set(settings, scans, first_row):

@@ -41,7 +41,7 @@ class Settings:
     min_confidence: float = 0.9
     """The mean confidence that a candidate's last `hits_to_promote` looks must reach for it to become a known car."""
     hits_to_promote: int | None = None
-    """None is 3, or 2 for live frames."""
+    """None is 3."""
     spawn_confidence: float = 0.7
     """The least confidence that starts a candidate."""
     hit_confidence: float = 0.25

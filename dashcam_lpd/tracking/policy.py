@@ -6,6 +6,8 @@ from typing import Self
 from ..core.settings import Settings
 from .eagerness import Careful, Eager
 
+_HITS = 3  # with two, a sign or a wall now and then gets an id, and so an event
+
 
 @dataclass(frozen=True)
 class Hindsight:
@@ -29,16 +31,18 @@ class Policy:
     @classmethod
     def for_recordings(cls, settings: Settings) -> Self:
         hindsight = Hindsight(settings.hold_back_s) if settings.hold_back_s else NO_HINDSIGHT
-        return cls(settings, settings.scans_per_s or 3, settings.hits_to_promote or 3, _eagerness(settings), hindsight)
+        return cls(
+            settings, settings.scans_per_s or 3, settings.hits_to_promote or _HITS, _eagerness(settings), hindsight
+        )
 
     @classmethod
     def for_live(cls, settings: Settings, share: float = 1) -> Self:
-        """Without hindsight a plate's first frames cannot be filled in later, so it is found and promoted sooner.
+        """Without hindsight a plate's first frames cannot be filled in later, so it is looked for more often.
 
         A camera with only a `share` of two cores scans less. Glances still find the plates that can be read.
         """
         scans_per_s = settings.scans_per_s or min(max(10 * share, 3), 10)
-        return cls(settings, scans_per_s, settings.hits_to_promote or 2, _eagerness(settings), NO_HINDSIGHT)
+        return cls(settings, scans_per_s, settings.hits_to_promote or _HITS, _eagerness(settings), NO_HINDSIGHT)
 
 
 def _eagerness(settings: Settings) -> Careful:
