@@ -8,7 +8,11 @@ import av
 import cv2
 import numpy as np
 import pytest
-from helpers import GATE, SAMPLES, box_of, decode, detail_left, ffmpeg, rows_of, shared_data
+from helpers import GATE, ROOT, SAMPLES, box_of, decode, detail_left, ffmpeg, rows_of, shared_data, with_rotation_tag
+
+from dashcam_lpd import detect_plates
+from dashcam_lpd.video.frames import frame_from_array
+from dashcam_lpd.video.reader import VideoFile
 
 
 @cache
@@ -119,3 +123,38 @@ def test_a_face_that_fills_a_cabin_cameras_picture_is_covered(lpd, light, suffix
         face = box.moved(-columns.start, -rows.start)
         assert any(row["kind"] == "face" and box_of(row).iou(face) > 0.4 for row in rows_of(f"{number}.csv"))
         assert max(detail_left(old, new, face) for new in decode(f"{number}.{suffix}")) < 0.25
+
+
+def test_a_model_trained_with_0_4_0_has_no_judge_and_still_covers_faces(lpd, passers_by):
+    model = ROOT / "tests/released/0.4.0/faces.npz"
+    lpd("redact", passers_by[0], "--output", "safe.mp4", "--face-model", model)
+    assert share_covered(passers_by, "safe.mp4") == 1
+    for number, (portrait, box) in enumerate(portraits(3)):
+        cv2.imwrite("photo.png", portrait)
+        lpd("redact", "photo.png", "--output", f"{number}.png", "--face-model", model)
+        assert (
+            detail_left(*(cv2.imread(name, cv2.IMREAD_GRAYSCALE) for name in ("photo.png", f"{number}.png")), box)
+            < 0.25
+        )
+
+
+@pytest.mark.parametrize(("pixels", "degrees"), [("yuv420p", 0), ("yuv420p", 90), ("yuv444p10le", 180)])
+def test_the_judge_sees_a_videos_colours_where_they_are(pixels, degrees):
+    ffmpeg("-f", "lavfi", "-i", "testsrc2=s=320x180", "-frames:v", "1", "-pix_fmt", pixels, "level.mp4")
+    with_rotation_tag("level.mp4", degrees, "turned.mp4")
+    with VideoFile(Path("turned.mp4")) as video:
+        [frame] = video.frames()
+    for own, plain in zip(frame.chroma, frame_from_array(frame.bgr(), 0, 0).chroma, strict=True):
+        assert np.corrcoef(cv2.resize(own, frame.size).ravel(), plain.ravel())[0, 1] > 0.98
+
+
+def test_a_plate_beside_a_large_face_is_still_covered(lpd):
+    road = cv2.cvtColor(decode(SAMPLES / "day.mp4")[30], cv2.COLOR_GRAY2BGR)
+    plates = [hit.box for hit in detect_plates(road)]
+    [(portrait, face)] = portraits(1)
+    road[:240, :240], face = cv2.resize(portrait, (240, 240)), face.scaled(*[240 / len(portrait)] * 2)
+    cv2.imwrite("photo.png", road)
+    lpd("redact", "photo.png", "--output", "safe.png")
+    old, new = (cv2.imread(name, cv2.IMREAD_GRAYSCALE) for name in ("photo.png", "safe.png"))
+    assert len(plates) == 2
+    assert max(detail_left(old, new, box) for box in (face, *plates)) < 0.25

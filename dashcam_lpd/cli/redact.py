@@ -107,11 +107,13 @@ def redact(
     )
     redaction = RedactionRun(inputs, RedactionFiles(output, csv, sheet, tracks), choices, guard, selection)
     outcome = redaction.run(executor)
-    kept = f" and left {', '.join(f'#{track_id}' for track_id in keep)} readable" if keep else ""
-    with_faces = f", {counted(redaction.faces, 'face')}" if faces else ""
+    kept = f", and left {', '.join(f'#{track_id}' for track_id in keep)} readable" if keep else ""
+    with_faces = f" and {counted(redaction.faces, 'face')}" if faces else ""
+    extent = counted(outcome.files, "file")
+    if outcome.frames > outcome.files:
+        extent = f"{counted(outcome.frames, 'frame')} of {extent} at {outcome.fps:.0f} fps"
     clauses = [
-        f"Covered {counted(outcome.plates, 'plate')}{with_faces} and look-alikes{kept} in "
-        f"{counted(outcome.frames, 'frame')} of {counted(outcome.files, 'file')} at {outcome.fps:.0f} fps",
+        f"Covered {counted(outcome.plates, 'plate')}{with_faces}, counting look-alikes, in {extent}{kept}",
         not faces and "faces are not covered",
         "any burnt-in text is kept" if keep_overlay else _of_overlays(redaction.overlays, outcome.files),
         choices.ignore and f"nothing is covered in {counted(len(choices.ignore), 'ignored region')}",

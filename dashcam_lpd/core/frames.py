@@ -1,6 +1,6 @@
 """Pictures, and their place in a video."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -31,6 +31,8 @@ class Frame:
     after_jump: bool = False
     """Whether much has moved far since the last frame, as in a time-lapse."""
     is_last: bool = False
+    make_chroma: Callable[[], Sequence[Image]] | None = None
+    """For a source that has the planes of `chroma` at hand."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -49,3 +51,10 @@ class Frame:
         import cv2  # only now, as the shared types are used without it in searching a table
 
         return cv2.resize(self.luma, (round(self.size[0] * self.pixel_aspect), self.size[1]))
+
+    @cached_property
+    def chroma(self) -> Sequence[Image]:
+        """Cr and Cb, each of any size."""
+        import cv2
+
+        return self.make_chroma() if self.make_chroma else cv2.split(cv2.cvtColor(self.bgr(), cv2.COLOR_BGR2YCrCb))[1:]

@@ -42,8 +42,8 @@ class View:
         rows, columns = Box.around(*self._centre, across, down).slices(picture.shape[1], picture.shape[0])
         part, shrink = picture[rows, columns], 1
         if not part.size:
-            return np.zeros(self._size[::-1], np.uint8)
-        while self.scale * shrink < 0.6 and min(part.shape) >= 4:  # interpolation alone would alias
+            return np.zeros(self._size[::-1] + picture.shape[2:], np.uint8)
+        while self.scale * shrink < 0.6 and min(part.shape[:2]) >= 4:  # interpolation alone would alias
             part, shrink = halved(part), shrink * 2
         origin = np.array([columns.start, rows.start]) + shrink / 2  # OpenCV counts from pixel centres
         matrix = np.column_stack([self._linear * shrink, self._linear @ origin + self._shift - 0.5])

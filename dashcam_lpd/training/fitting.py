@@ -46,7 +46,7 @@ def checkpoint_folder(output: Path) -> Iterator[Path]:
     """A folder beside the model for its checkpoints. It stays if training is cut short."""
     folder = output.with_name(f"{output.name}.checkpoint")
     folder.mkdir(exist_ok=True)
-    foreign = {path for path in folder.iterdir() if not path.name.startswith(("cascade", "reader"))}
+    foreign = {path for path in folder.iterdir() if not path.name.startswith(("cascade", "judge", "reader"))}
     try:
         yield folder
     except KeyboardInterrupt:
@@ -57,6 +57,12 @@ def checkpoint_folder(output: Path) -> Iterator[Path]:
 
 def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def low_precision(device: torch.device) -> torch.autocast:
+    """bfloat16, where it is fast. Weights cached by a look that needs no gradients would get none from the next."""
+    is_fast = torch.cpu.get_capabilities().get("avx512_bf16") if device.type == "cpu" else device.type == "cuda"
+    return torch.autocast(device.type, torch.bfloat16, enabled=bool(is_fast), cache_enabled=False)
 
 
 def conv_unit(inputs: int, outputs: int, kernel: int = 3, stride: int | tuple[int, int] = 1) -> nn.Sequential:

@@ -79,6 +79,11 @@ def _luma(decoded: av.VideoFrame) -> Image:
     return plane_pixels((decoded if decoded.format.name in _PLAIN_LUMA else as_yuv420(decoded)).planes[0])
 
 
+def _chroma(decoded: av.VideoFrame) -> list[Image]:
+    _, blue, red = as_yuv420(decoded).planes
+    return [turned(plane_pixels(plane), quarter_turns(decoded)) for plane in (red, blue)]
+
+
 def to_bgr(decoded: av.VideoFrame) -> Image:
     picture = _reformatter("bgr").reformat(
         as_yuv420(decoded) if _is_hdr(decoded) else decoded, format="bgr24", threads=1
@@ -97,8 +102,9 @@ def make_frame(
     turns = quarter_turns(decoded)
     aspect = float(pixel_aspect) if pixel_aspect and 1 / 4 <= pixel_aspect <= 4 else 1.0
     luma = turned(_luma(decoded), turns)
+    bgr, chroma = partial(to_bgr, decoded), partial(_chroma, decoded)
     return Frame(
-        index, time_s, luma, partial(to_bgr, decoded), 1 / aspect if turns % 2 else aspect, captured_at, decoded
+        index, time_s, luma, bgr, 1 / aspect if turns % 2 else aspect, captured_at, decoded, make_chroma=chroma
     )
 
 

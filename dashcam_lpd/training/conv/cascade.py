@@ -29,7 +29,7 @@ class ConvCascade(nn.Module):
         chosen = torch.cat([2 * tiles, 2 * strengths.topk(len(boxes) // 2).indices + 1])
         targets = Targets(*(part.flatten(0, 1)[chosen] for part in window_targets(batch, boxes)))
         looks = self.fine(cut_windows(batch.luma, boxes, self.lens)[chosen])
-        loss = _window_loss(looks, targets) + _cell_loss(outputs, cell_targets(batch, centres))
+        loss = window_loss(looks, targets) + _cell_loss(outputs, cell_targets(batch, centres))
 
         # A "mistake" that keeps scoring near 1 is usually a plate with no label, so it is not drawn more for that.
         scores = looks[: len(boxes), 0].detach().sigmoid()
@@ -71,7 +71,7 @@ def _mean_shape_loss(outputs: Tensor, targets: Targets) -> Tensor:
     return (shape_loss(outputs[..., 1:], targets.shapes) * targets.is_plate).sum() / targets.is_plate.sum().clamp(min=1)
 
 
-def _window_loss(looks: Tensor, targets: Targets) -> Tensor:
+def window_loss(looks: Tensor, targets: Targets) -> Tensor:
     counted = (targets.is_plate | targets.is_background).float()
     entropy = functional.binary_cross_entropy_with_logits(looks[:, 0], targets.is_plate.float(), counted)
     return entropy + 0.2 * _mean_shape_loss(looks, targets)

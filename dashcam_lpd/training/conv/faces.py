@@ -10,7 +10,7 @@ from ...core import Image
 from ...detection.faces import FaceDetector
 from ..augment import log_uniform, wobble
 from .outlines import bounds, box_corners
-from .scenes import TILE, Picture, Quarry, TileShot, close_up, filmed, rolled, some_size
+from .scenes import Picture, Quarry, TileShot, close_up, filmed, rolled, some_size
 
 
 def _weight(picture: Picture, number: int) -> float:
@@ -36,14 +36,14 @@ def _shot(picture: Picture, number: int, rng: Random) -> TileShot:
     size = log_uniform(rng, 150, 420) if is_giant else some_size(own * 0.8, rng)
     shot = close_up(FACES, picture, face, size, rng)
     if size >= 18 and rng.random() < 0.12:
-        shot.luma = _behind_glass(shot.luma, picture.thumbnail, rng)
+        shot.luma = behind_glass(shot.luma, picture.thumbnail, rng)
     return filmed(shot, rng)
 
 
-def _behind_glass(luma: Image, surroundings: Image, rng: Random) -> Image:
+def behind_glass(picture: Image, surroundings: Image, rng: Random) -> Image:
     """Dimmed, under a reflection."""
-    reflection = cv2.resize(surroundings[::-1], TILE, interpolation=cv2.INTER_CUBIC)
-    return cv2.addWeighted(luma, rng.uniform(0.35, 0.7), reflection, rng.uniform(0.1, 0.4), 0)
+    reflection = cv2.resize(surroundings[::-1], picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    return cv2.addWeighted(picture, rng.uniform(0.35, 0.7), reflection, rng.uniform(0.1, 0.4), 0)
 
 
 FACES = Quarry(FaceDetector, 18_000, 40, lambda luma, box: box_corners(box), _weight, _viewpoint, _shot)

@@ -43,15 +43,34 @@ class Coarse(nn.Module):
         return _in_full_precision(self.head, at8 + functional.interpolate(self.down16(at16), scale_factor=2.0))
 
 
+def _look_head(channels: int, window: tuple[int, int]) -> nn.Sequential:
+    last = nn.Linear(192, FINE_OUTPUTS)
+    with torch.no_grad():
+        last.weight *= 0.1
+    cells = window[0] * window[1] // 16**2
+    return nn.Sequential(conv_unit(channels, 32, 1), nn.Flatten(), nn.Linear(32 * cells, 192), nn.ReLU(), last)
+
+
 class Fine(nn.Module):
     def __init__(self, window: tuple[int, int]) -> None:
         super().__init__()
         self.features = nn.Sequential(conv_unit(1, 16, 4, 2), _stage(16, 32, 1), _stage(32, 64, 2), _stage(64, 96, 2))
-        last = nn.Linear(192, FINE_OUTPUTS)
-        with torch.no_grad():
-            last.weight *= 0.1
-        cells = window[0] * window[1] // 16**2
-        self.head = nn.Sequential(conv_unit(96, 32, 1), nn.Flatten(), nn.Linear(32 * cells, 192), nn.ReLU(), last)
+        self.head = _look_head(96, window)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return _in_full_precision(self.head, self.features(standardise(pixels)))
+
+
+class ColourLook(nn.Module):
+    """Takes YCrCb planes."""
+
+    def __init__(self, window: tuple[int, int]) -> None:
+        super().__init__()
+        self.features = nn.Sequential(conv_unit(3, 32, 6, 4), Residual(32), _stage(32, 64, 2), _stage(64, 112, 2))
+        self.head = _look_head(112, window)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        luma, chroma = pixels[:, :1].float(), pixels[:, 1:].float() - 128
+        chroma = chroma * (8 / (luma.mean((2, 3), keepdim=True) + 24))  # the same in any light
+        planes = torch.cat([standardise(luma), chroma], 1).contiguous(memory_format=torch.channels_last)
+        return _in_full_precision(self.head, self.features(planes))

@@ -139,7 +139,7 @@ def filmed(shot: TileShot, rng: Random) -> TileShot:
     """What is done here is done to plates and to other things alike, so that none of it is a clue."""
     focus = shot.focus
     if rng.random() < 0.08 and focus.size >= 24:
-        _hide_part(shot.luma, focus, rng)
+        hide_part(shot.luma, focus, rng)
     tone = random_tone(rng)
     shot.luma = relight(shot.luma, focus, rng) if rng.random() < 0.12 else cv2.LUT(shot.luma, tone)
     shot.luma = degrade(shot.luma, focus.size, rng, jpeg=0.2)
@@ -157,14 +157,14 @@ def filmed(shot: TileShot, rng: Random) -> TileShot:
     return shot
 
 
-def _hide_part(luma: Image, box: Box, rng: Random) -> None:
+def hide_part(picture: Image, box: Box, rng: Random) -> None:
     """A tow bar, a leg or another vehicle in front, cut from elsewhere in the view."""
     if rng.random() < 0.7:
         part = Box.around(box.x + rng.random() * box.w, box.cy, box.w * rng.uniform(0.1, 0.4), box.h * 3)
     else:
         part = Box.around(box.cx, box.cy + rng.choice([-0.7, 0.7]) * box.h, box.w * rng.uniform(0.5, 2), box.h * 1.1)
-    area = luma[part.slices(*TILE)]
-    area[:] = luma[:: rng.choice([1, -1]), :: rng.choice([1, -1])][: area.shape[0], : area.shape[1]].copy()
+    area = picture[part.slices(*picture.shape[1::-1])]
+    area[:] = picture[:: rng.choice([1, -1]), :: rng.choice([1, -1])][: area.shape[0], : area.shape[1]].copy()
 
 
 def paste(luma: Image, board: Image, corners: Quad) -> None:

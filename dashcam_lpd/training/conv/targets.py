@@ -73,12 +73,16 @@ def window_targets(batch: Batch, boxes: Tensor) -> Targets:
     overlaps = (2 * away < boxes[:, :, None, 2:] + batch.boxes[:, None, :, 2:]).all(-1)
     is_near = ((shift < 0.7) & (ratio < 2.4)) | (overlaps & ~batch.is_plate[:, None])
     numbers = (shift + 9 * ~fits).argmin(-1)
-    angle, length, height = _pick(batch.tilts, numbers).unbind(-1)
-    own = own[..., 0]
+    shapes = window_shapes(_pick(batch.boxes, numbers), _pick(batch.tilts, numbers), boxes)
+    return Targets(fits.any(-1), ~is_near.any(-1) & (own[..., 0] >= batch.least[:, None]), shapes)
+
+
+def window_shapes(labels: Tensor, tilts: Tensor, boxes: Tensor) -> Tensor:
+    """What a look at each box should say of the label there."""
+    (angle, length, height), own = tilts.unbind(-1), sizes(boxes)
     # Twice the angle, as a plate upside down has the same outline.
     tilts = torch.stack([(2 * angle).cos(), (2 * angle).sin(), (length / own).log(), (2 * height / own).log()], -1)
-    shapes = torch.cat([encode(_pick(batch.boxes, numbers), boxes[..., :2], own), tilts], -1)
-    return Targets(fits.any(-1), ~is_near.any(-1) & (own >= batch.least[:, None]), shapes)
+    return torch.cat([encode(labels, boxes[..., :2], own), tilts], -1)
 
 
 def shape_loss(predicted: Tensor, target: Tensor) -> Tensor:
