@@ -16,6 +16,7 @@ from dashcam_lpd.app.choosing import inserted_cards
 from dashcam_lpd.app.errands import Labourer, labourers_held
 from dashcam_lpd.app.player import Player
 from dashcam_lpd.app.sound import samples
+from dashcam_lpd.base.errors import UserError
 
 
 def test_only_the_printed_address_is_served_and_only_on_loopback():
@@ -87,13 +88,18 @@ def test_nothing_is_served_from_outside_the_card_and_bad_requests_are_explained(
         assert app.ask("state")["card"]["name"] == "private.mp4"
 
 
-def test_workers_are_held_for_a_seek_and_go_on_even_if_it_fails():
+def test_workers_are_held_for_a_seek_and_go_on_even_if_it_fails(clip):
     labourer = Labourer()
     try:
         worker = psutil.Process(labourer.do(os.getpid))
         with pytest.raises(ZeroDivisionError), labourers_held():
             wait_for(lambda: worker.status() == psutil.STATUS_STOPPED)
             raise ZeroDivisionError
+        player = Player()
+        player.frame(clip, 1)
+        with pytest.raises(UserError):
+            player.frame(Path("gone.mp4"), 0)
+        wait_for(lambda: worker.status() != psutil.STATUS_STOPPED)
         assert labourer.do(os.getpid) == worker.pid
         with labourers_held():
             labourer.stop()

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ from .errands import labourers_held
 
 _POSTER_WIDTH = 400
 _NEAR_S = 0.5  # a frame that is further from the last is a seek
+_SHOWING_S = 0.1  # for a frame to be sent and drawn
 _IDLE_S = 5  # an open file keeps its card from being ejected
 
 
@@ -40,9 +42,10 @@ class Player:
     def __init__(self) -> None:
         self._lock, self._used, self._time_s = threading.Lock(), 0.0, 0.0
         self._open: tuple[Path, Seeker] | None = None
+        self._hold, self._seeks = ExitStack(), 0
 
     def frame(self, path: Path, time_s: float) -> tuple[Frame, float | None]:
-        with self._lock, nullcontext() if self._is_near(path, time_s) else labourers_held():
+        with self._lock, nullcontext() if self._is_near(path, time_s) else self._seeking():
             if not self._open or self._open[0] != path:
                 self._close()
                 self._open = path, Seeker(path)
@@ -61,6 +64,22 @@ class Player:
         with self._lock:
             if time.monotonic() - self._used >= after_s:
                 self._close()
+
+    @contextmanager
+    def _seeking(self) -> Iterator[None]:
+        """The workers wait until its frame is on the screen."""
+        self._hold.close()
+        self._hold.enter_context(labourers_held())
+        self._seeks += 1
+        try:
+            yield
+        finally:
+            threading.Timer(_SHOWING_S, self._release, [self._seeks]).start()
+
+    def _release(self, seek: int) -> None:
+        with self._lock:
+            if seek == self._seeks:
+                self._hold.close()
 
     def _is_near(self, path: Path, time_s: float) -> bool:
         return self._open is not None and self._open[0] == path and abs(time_s - self._time_s) < _NEAR_S
