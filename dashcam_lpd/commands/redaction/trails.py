@@ -30,7 +30,7 @@ class _Bars(NamedTuple):
         return (1 + self.lasting) / 2
 
 
-_BARS = {"plate": _Bars(0.5, 0.55, 0.85), "face": _Bars(0.45, 0.45, 0.55)}
+_BARS = {"plate": _Bars(0.5, 0.55, 0.85), "face": _Bars(0.45, 0.45, 0.75)}
 _SIZES = (24, 56, 160)
 """Small, large, and so large that half the doubt must go."""
 _GLIMPSED_TO_LASTING_S = (0.2, 0.45)
