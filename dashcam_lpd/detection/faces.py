@@ -14,7 +14,7 @@ from ..vision.modelfile import load_model
 from ..vision.networks import Network
 from ..vision.preprocess import resample
 from .conv import FINE_OUTPUTS, ConvDetector, Lens, decode
-from .merging import grouped, keep_best
+from .merging import grouped
 from .odds import logit, probability
 from .targets import Target
 
@@ -73,7 +73,7 @@ def _settled(luma: Image, sights: list[Detection]) -> list[Detection]:
         best, *others = (ranked[number] for number in group)
         agreeing = sum(other.confidence > _AGREES and other.box.iou(best.box) > 0.4 for other in others)
         hits.append(Detection(best.box, probability(logit(best.confidence) + math.log1p(agreeing)), best.corners))
-    return keep_best(hit for hit in hits if hit.confidence >= _FAINTEST)
+    return sorted((hit for hit in hits if hit.confidence >= _FAINTEST), key=lambda hit: -hit.confidence)
 
 
 @lru_cache(maxsize=2)
