@@ -18,6 +18,7 @@ from ...core import Box, Image
 from ...vision.preprocess import blur, equalisation_table
 from ..fitting import best_device
 from .codec import through_h264
+from .difficulty import Difficulty
 from .mining import Mistake
 from .outlines import bounds, tilt_of
 from .scenes import TILE, Picture, Quarry, TileShot, background_shot, mistake_shot
@@ -116,14 +117,13 @@ class Batches:
     ) -> None:
         self._tiles, self._seed = _Tiles(quarry, pictures, mistakes, size), seed
         self._count = round(size * _MISTAKE_SHARE) if mistakes else 0
-        self._errors = 0.3 * torch.tensor([mistake.confidence for mistake in mistakes])
+        self._difficulty = Difficulty(0.3 * torch.tensor([mistake.confidence for mistake in mistakes]), _LEAST_ERROR)
         self._drawn = torch.tensor([self._draw(Random(f"{seed}/draw/{step}")) for step in range(_LAG)]).long()
-        self.state = {"errors": self._errors, "drawn": self._drawn}
+        self.state = {"errors": self._difficulty.errors, "drawn": self._drawn}
 
     def _draw(self, rng: Random) -> list[int]:
         """The mistakes that a batch starts with."""
-        cumulative = np.cumsum(self._errors.numpy() + _LEAST_ERROR, dtype=np.float64)
-        return np.searchsorted(cumulative, [rng.random() * cumulative[-1] for _ in range(self._count)]).tolist()
+        return self._difficulty.draw(self._count, rng)
 
     def from_step(self, first: int) -> Iterator[Batch]:
         device = best_device()
@@ -144,5 +144,5 @@ class Batches:
     def learn(self, step: int, errors: Tensor, rng: Random) -> None:
         """Note how wrong the networks were on each of a step's tiles."""
         drawn = self._drawn[step % _LAG]
-        self._errors[drawn] = 0.6 * self._errors[drawn] + 0.4 * errors[: self._count].cpu()
+        self._difficulty.learn(drawn, errors[: self._count])
         drawn[:] = torch.tensor(self._draw(rng))

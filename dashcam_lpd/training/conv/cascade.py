@@ -30,10 +30,7 @@ class ConvCascade(nn.Module):
         targets = Targets(*(part.flatten(0, 1)[chosen] for part in window_targets(batch, boxes)))
         looks = self.fine(cut_windows(batch.luma, boxes, self.lens)[chosen])
         loss = window_loss(looks, targets) + _cell_loss(outputs, cell_targets(batch, centres))
-
-        # A "mistake" that keeps scoring near 1 is usually a plate with no label, so it is not drawn more for that.
-        scores = looks[: len(boxes), 0].detach().sigmoid()
-        return loss, scores * (1 - scores**3) * targets.is_background[: len(boxes)]
+        return loss, looks[: len(boxes), 0].detach().sigmoid() * targets.is_background[: len(boxes)]
 
     @torch.no_grad()
     def _misplaced(self, batch: Batch, boxes: Tensor, noise: torch.Generator) -> Tensor:

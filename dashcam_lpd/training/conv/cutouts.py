@@ -18,6 +18,7 @@ from ...vision.preprocess import preprocess, resample
 from ..augment import View, degrade, log_uniform, random_tone, relight, wobble
 from ..pictures import LabelledImage
 from .faces import FACES, behind_glass
+from .mining import is_unlabelled
 from .outlines import Quad, box_corners
 from .scenes import LEAST_LABELLED, hide_part
 
@@ -42,9 +43,9 @@ def cut_out(images: Sequence[LabelledImage], detector: FaceDetector) -> tuple[li
     def cut(image: LabelledImage) -> tuple[list[Cutout], list[Cutout]]:
         bgr, labels = read_image(image.path), [*image.plates, *image.doubtful]
         leads = [lead.box for lead in keep_best(detector.leads(preprocess(image.luma)))]
-        leads = [box for box in leads if box.size > LEAST_LABELLED and all(box.iou(label) < 0.1 for label in labels)]
+        leads = [box for box in leads if box.size > LEAST_LABELLED and is_unlabelled(box, labels)]
         looks = detector.inspect(image.luma, leads[: 2 * _MISTAKES_IN_A_PICTURE])
-        wrong = [look for look in looks if all(look.box.iou(label) < 0.1 for label in labels)]
+        wrong = [look for look in looks if is_unlabelled(look.box, labels)]
         wrong.sort(key=lambda look: -look.confidence * look.box.size)
         return (
             [_cutout(bgr, box, len(image.plates) ** -0.3, 0.3) for box in image.plates],

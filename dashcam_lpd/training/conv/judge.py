@@ -12,6 +12,7 @@ from ...detection.faces import FaceJudge
 from ..fitting import Schedule, best_device, fit, low_precision, to_onnx
 from .cascade import window_loss
 from .cutouts import Cutout, view_of
+from .difficulty import Difficulty
 from .networks import ColourLook
 from .outlines import bounds, tilt_of
 from .targets import Targets, window_shapes
@@ -19,29 +20,20 @@ from .targets import Targets, window_shapes
 _FACE_SHARE = 0.42
 _PLAIN_FROM, _PLAIN_SHARE = 0.55, 0.6
 """Of the steps, and then of the views. Harsh views teach it to generalise, and plain ones to be sure."""
-_LEAST_ERRORS = (0.12, 0.012)  # of a face and of a mistake: the easy ones must not be forgotten
+_LEAST_ERRORS = (0.12, 0.012)  # of a face and of a mistake
 
 
-class _Pool:
-    def __init__(self, cutouts: Sequence[Cutout], least_error: float) -> None:
-        self.cutouts, self._least_error = cutouts, least_error
-        self.errors = torch.tensor([cutout.error for cutout in cutouts])
-        self._weights = np.array([cutout.weight for cutout in cutouts])
-
-    def draw(self, count: int, rng: Random) -> list[int]:
-        cumulative = np.cumsum((self.errors.numpy() + self._least_error) * self._weights)
-        return np.searchsorted(cumulative, [rng.random() * cumulative[-1] for _ in range(count)]).tolist()
-
-    def learn(self, numbers: list[int], errors: Tensor) -> None:
-        """What is always judged quite wrong is usually labelled wrong, so it is not drawn more for that."""
-        self.errors[numbers] = 0.6 * self.errors[numbers] + 0.4 * errors * (1 - errors**3)
+def _difficulty(cutouts: Sequence[Cutout], least_error: float) -> Difficulty:
+    errors = torch.tensor([cutout.error for cutout in cutouts])
+    return Difficulty(errors, least_error, [cutout.weight for cutout in cutouts])
 
 
 def train_judge(
     faces: Sequence[Cutout], mistakes: Sequence[Cutout], batch: int, schedule: Schedule
 ) -> NDArray[np.uint8]:
     device, (window, size) = best_device(), FaceJudge.lens
-    judge, pools = ColourLook(window), [_Pool(*pool) for pool in zip((faces, mistakes), _LEAST_ERRORS, strict=True)]
+    judge, sorts = ColourLook(window), (faces, mistakes)
+    pools = list(map(_difficulty, sorts, _LEAST_ERRORS))
     face_count = round(batch * _FACE_SHARE)
     counts = [face_count, batch - face_count]
     is_face = torch.arange(batch, device=device) < face_count
@@ -50,7 +42,7 @@ def train_judge(
     def loss_at(rng: Random, step: int) -> Tensor:
         drawn = [pool.draw(count, rng) for pool, count in zip(pools, counts, strict=True)]
         is_late = step > _PLAIN_FROM * schedule.steps
-        cutouts = (pool.cutouts[number] for pool, numbers in zip(pools, drawn, strict=True) for number in numbers)
+        cutouts = (sort[number] for sort, numbers in zip(sorts, drawn, strict=True) for number in numbers)
         views = [view_of(cutout, rng, is_plain=is_late and rng.random() < _PLAIN_SHARE) for cutout in cutouts]
         boxes = ((bounds(corners), corners) for _, corners in views)
         labels = torch.tensor([(b.cx, b.cy, b.w, b.h, *tilt_of(corners)) for b, corners in boxes], device=device)

@@ -22,13 +22,17 @@ class Mistake(NamedTuple):
     confidence: float
 
 
+def is_unlabelled(box: Box, labels: Sequence[Box]) -> bool:
+    return all(box.iou(label) < 0.1 for label in labels)
+
+
 def mine_mistakes(pictures: Sequence[Picture], detector: Detector, scale: float) -> list[Mistake]:
     def mine(picture: Picture) -> list[Mistake]:
         size = [max(1, round(side * scale)) for side in picture.luma.shape[::-1]]
         hits = detector.detect(preprocess(cv2.resize(picture.luma, size, interpolation=cv2.INTER_AREA), None, _LEAST))
         found = (Mistake(picture, box.scaled(1 / scale, 1 / scale), confidence) for box, confidence in hits)
         labels = [*map(bounds, picture.plates), *picture.doubtful]
-        wrong = [hit for hit in found if hit.box.size > LEAST_LABELLED and all(hit.box.iou(b) < 0.1 for b in labels)]
+        wrong = [hit for hit in found if hit.box.size > LEAST_LABELLED and is_unlabelled(hit.box, labels)]
         return wrong[:_MOST_IN_A_PICTURE]
 
     with progress_bar("pictures/s") as bar:
